@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.18...4.0)
+project(clustermetrics LANGUAGES CXX)
+
+option(CLUSTERMETRICS_WERROR "Treat compiler warnings as errors" OFF)
+set(CLUSTERMETRICS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${CLUSTERMETRICS_WERROR})
+
+if(MSVC)
+  add_compile_options(/W3 /fp:precise /bigobj)
+else()
+  # Double-double arithmetic needs every operation rounded as written.
+  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -ffp-contract=off)
+endif()
+
+if(CLUSTERMETRICS_SANITIZE)
+  add_compile_options(-fsanitize=${CLUSTERMETRICS_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_compile_definitions(CLUSTERMETRICS_SANITIZED _GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${CLUSTERMETRICS_SANITIZE})
+endif()
+
+# The core is its own target, without Python's headers, so it cannot come to depend on them.
+find_package(Threads REQUIRED)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/core/*.cpp)
+add_library(clustermetrics_core STATIC ${core_sources})
+target_include_directories(clustermetrics_core PUBLIC cpp/core)
+target_link_libraries(clustermetrics_core PUBLIC Threads::Threads)
+
+set(PYBIND11_FINDPYTHON ON)
+find_package(pybind11 CONFIG REQUIRED)
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+pybind11_add_module(_core ${binding_sources})
+target_link_libraries(_core PRIVATE clustermetrics_core)
+install(TARGETS _core LIBRARY DESTINATION clustermetrics)
