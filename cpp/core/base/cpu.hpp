@@ -1,0 +1,67 @@
+// Processor features: prefetching, and vector instructions chosen at run time.
+#pragma once
+
+#include <atomic>
+
+#if defined(_MSC_VER) && defined(_M_X64)
+#include <xmmintrin.h>
+#endif
+
+namespace clustermetrics {
+
+inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+    __asm__ volatile("");  // or GCC deletes calls to a function that only prefetches
+#elif defined(_MSC_VER) && defined(_M_X64)
+    _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
+#endif
+}
+
+enum class VectorLevel { baseline, avx2, avx512 };
+
+#if defined(__GNUC__) && defined(__x86_64__)
+
+inline VectorLevel supported_vector_level() {
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) {
+        return VectorLevel::baseline;
+    }
+    const bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                      __builtin_cpu_supports("avx512vl");
+    return wide ? VectorLevel::avx512 : VectorLevel::avx2;
+}
+
+template <class Loop>
+__attribute__((target("avx2,bmi2"), flatten)) auto run_with_avx2(const Loop& loop) {
+    return Loop(loop)();
+}
+
+template <class Loop>
+__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi2"), flatten)) auto run_with_avx512(
+    const Loop& loop) {
+    return Loop(loop)();
+}
+
+#else
+
+inline VectorLevel supported_vector_level() { return VectorLevel::baseline; }
+
+#endif
+
+// Tests lower this to reach the code that older processors run.
+inline std::atomic<VectorLevel> vector_level{supported_vector_level()};
+
+// Runs a plain loop as compiled for the widest vectors that this processor has.
+// It should capture by value: it runs on a local copy, which none of its stores can alias.
+template <class Loop>
+auto vectorized(const Loop& loop) {
+#if defined(__GNUC__) && defined(__x86_64__)
+    const VectorLevel level = vector_level.load(std::memory_order_relaxed);
+    if (level == VectorLevel::avx512) return run_with_avx512(loop);
+    if (level == VectorLevel::avx2) return run_with_avx2(loop);
+#endif
+    return Loop(loop)();
+}
+
+}  // namespace clustermetrics

@@ -1,0 +1,94 @@
+// Sorts records by their 64-bit `key`.
+//
+// Two counting passes order the leading bits in which the keys differ. That leaves groups of a few
+// records each, so the cost hardly depends on how wide the keys are.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "base/cpu.hpp"
+#include "base/int128.hpp"
+#include "base/runtime.hpp"
+
+namespace clustermetrics {
+
+template <class Record>
+void insertion_sort(Record* records, std::size_t size) {
+    for (std::size_t next = 1; next < size; ++next) {
+        const Record moved = records[next];
+        std::size_t place = next;
+        for (; place > 0 && records[place - 1].key > moved.key; --place) {
+            records[place] = records[place - 1];
+        }
+        records[place] = moved;
+    }
+}
+
+// Orders records by the leading bits of key - lowest. Returns how many bits that leaves unsorted.
+template <class Record>
+int sort_leading_bits(Record* records, Record* scratch, std::size_t size, Key lowest, int key_bits,
+                      Runtime& runtime) {
+    constexpr int kMaxDigitBits = 11;  // the counters stay in the first-level cache
+    const int digit_bits =
+        std::min({kMaxDigitBits, (key_bits + 1) / 2, bit_length(std::uint64_t{size}) / 2 + 4});
+    const int left = std::max(0, key_bits - 2 * digit_bits);
+    const std::size_t digits = std::size_t{1} << digit_bits;
+    const auto minor = [=](Key key) { return ((key - lowest) >> left) & (digits - 1); };
+    const auto major = [=](Key key) { return (key - lowest) >> (left + digit_bits); };
+
+    std::array<std::uint32_t, 1 << kMaxDigitBits> minor_next, major_next;
+    std::fill_n(minor_next.begin(), digits, 0);
+    std::fill_n(major_next.begin(), digits, 0);
+    runtime.in_order(size, [&](std::size_t i) {
+        ++minor_next[minor(records[i].key)];
+        ++major_next[major(records[i].key)];
+    });
+    std::uint32_t minor_start = 0, major_start = 0;
+    for (std::size_t digit = 0; digit < digits; ++digit) {
+        minor_start += std::exchange(minor_next[digit], minor_start);
+        major_start += std::exchange(major_next[digit], major_start);
+    }
+    runtime.in_order(
+        size, [&](std::size_t i) { scratch[minor_next[minor(records[i].key)]++] = records[i]; });
+    runtime.in_order(
+        size, [&](std::size_t i) { records[major_next[major(scratch[i].key)]++] = scratch[i]; });
+    return left;
+}
+
+// `scratch` has room for `size` records, and `size` is below 2**32. The lowest `ignored_bits` of
+// the keys need not end up in order.
+template <class Record>
+void radix_sort(Record* records, Record* scratch, std::size_t size, Runtime& runtime,
+                int ignored_bits = 0) {
+    constexpr std::size_t kFewRecords = 32;
+    if (size <= kFewRecords) return insertion_sort(records, size);
+
+    const auto extremes = vectorized([=] {
+        Key least = records[0].key, most = least;
+        for (std::size_t i = 0; i < size; ++i) {
+            const Key key = records[i].key;
+            least = std::min(least, key);
+            most = std::max(most, key);
+        }
+        return std::pair(least, most);
+    });
+    const Key lowest = extremes.first >> ignored_bits << ignored_bits;
+    const int key_bits = bit_length(extremes.second - lowest);
+    if (key_bits <= ignored_bits) return;
+    const int left = sort_leading_bits(records, scratch, size, lowest, key_bits, runtime);
+    if (left <= ignored_bits) return;
+
+    const auto group = [&](std::size_t i) { return (records[i].key - lowest) >> left; };
+    for (std::size_t i = 1; i < size; ++i) {
+        if (records[i - 1].key <= records[i].key) continue;
+        std::size_t begin = i - 1, end = i + 1;
+        while (begin > 0 && group(begin - 1) == group(i)) --begin;
+        while (end < size && group(end) == group(i)) ++end;
+        radix_sort(records + begin, scratch, end - begin, runtime, ignored_bits);
+        i = end;
+    }
+}
+
+}  // namespace clustermetrics

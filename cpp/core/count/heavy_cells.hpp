@@ -1,0 +1,81 @@
+// A cache that counts the one heavy cell of each cluster, so that only stray points are sorted.
+//
+// In a good clustering most points of a cluster share one cell. A slot goes to the first cell that
+// reaches it twice. It packs the cell's key above a short count, and is emptied when that is full.
+#pragma once
+
+#include <array>
+
+#include "base/cell_sorter.hpp"
+#include "base/cpu.hpp"
+#include "encode/array_view.hpp"
+
+namespace clustermetrics {
+
+class HeavyCells {
+public:
+    static constexpr int kCountBits = 12;
+    static constexpr int kMaxKeyBits = 64 - kCountBits;
+    static constexpr std::size_t kLookAhead = 96;  // points between a prefetch and its use
+
+    // The slot of a key is given by its bits from `shift` upwards. `slots` is a power of two.
+    HeavyCells(std::size_t slots, int shift) : slots_(slots, 0), shift_(shift) {}
+
+    std::size_t size() const { return slots_.size(); }
+
+    // Counts `count` keys, after which kLookAhead more must be readable. Writes at most `count`
+    // cells that found no place, and returns their number.
+    template <class Fetch>
+    std::size_t add(const Key* keys, std::size_t count, PackedCell* out, const Fetch fetch) {
+        Key* const slots = slots_.data();
+        const auto slot_of = [slots, mask = slots_.size() - 1, shift = shift_](Key key) {
+            return slots + ((key >> shift) & mask);
+        };
+        // Hits and misses mix unpredictably, so misses are set aside without a branch.
+        std::array<Key, kBlock> missed;
+        std::size_t misses = 0;
+        for (std::size_t i = 0; i < std::min(count, kLookAhead); ++i) prefetch(slot_of(keys[i]));
+        for_items_fetching(count, fetch, [&](std::size_t i) {
+            prefetch(slot_of(keys[i + kLookAhead]));
+            const Key key = keys[i];
+            Key* const slot = slot_of(key);
+            // A full count wraps, and so misses.
+            const Key held = *slot, hit = Key{held - (key << kCountBits) < kFull};
+            *slot = held + hit;
+            missed[misses] = key;
+            misses += static_cast<std::size_t>(1 - hit);
+        });
+        std::size_t spilled = 0;
+        for (std::size_t i = 0; i < misses; ++i) {
+            Key* const slot = slot_of(missed[i]);
+            const Key held = *slot, arrival = missed[i] << kCountBits | 1, tally = held & kFull;
+            if (held - (arrival - 1) < kFull) {  // it took the slot earlier in this block
+                *slot = held + 1;
+                continue;
+            }
+            const Key swap = (held ^ arrival) & (0 - Key{((tally + 1) & kFull) <= 2});
+            *slot = held ^ swap;  // if that was empty, met once, or full
+            out[spilled] = {arrival ^ swap};
+            spilled += tally != 0;
+        }
+        return spilled;
+    }
+
+    // Writes the cells held in `count` slots from `begin`, and returns their number.
+    std::size_t drain(std::size_t begin, std::size_t count, PackedCell* out) const {
+        std::size_t written = 0;
+        for (std::size_t i = begin; i < begin + count; ++i) {
+            out[written] = {slots_[i]};
+            written += slots_[i] != 0;
+        }
+        return written;
+    }
+
+private:
+    static constexpr Key kFull = (Key{1} << kCountBits) - 1;
+
+    Buffer<Key> slots_;
+    int shift_;
+};
+
+}  // namespace clustermetrics

@@ -1,0 +1,42 @@
+// The points to count, as every counting strategy sees them.
+#pragma once
+
+#include <array>
+
+#include "encode/encoder.hpp"
+
+namespace clustermetrics {
+
+// Thrown for a label to which its encoder gives no code.
+struct UncodedLabel : std::exception {};
+
+struct CodeBlock {
+    alignas(64) std::array<Index, kBlock> rows;
+    alignas(64) std::array<Index, kBlock> columns;
+};
+
+struct Points {
+    const Encoder& rows;
+    const Encoder& columns;
+    const ArrayView* weights;  // null if every point counts once
+
+    std::size_t size() const { return rows.labels().size(); }
+
+    void encode(std::size_t begin, std::size_t count, CodeBlock& block) const {
+        if (!rows.encode(begin, count, block.rows.data()) ||
+            !columns.encode(begin, count, block.columns.data())) {
+            throw UncodedLabel();
+        }
+    }
+
+    // A function that fetches item i of the next block of both sides.
+    auto fetcher(std::size_t begin) const {
+        return [row = rows.labels().block_after(begin),
+                column = columns.labels().block_after(begin)](std::size_t i) {
+            row.fetch(i);
+            column.fetch(i);
+        };
+    }
+};
+
+}  // namespace clustermetrics

@@ -1,0 +1,191 @@
+#include "encode/encoder.hpp"
+
+#include <array>
+#include <mutex>
+
+#include "base/cpu.hpp"
+
+namespace clustermetrics {
+namespace {
+
+// Smaller inputs stay in cache, where a survey costs no more than a sample.
+constexpr std::size_t kSmallestSampled = std::size_t{1} << 16;
+// Up to this span, a window is as good as any dictionary.
+constexpr Key kNarrowSpan = 256;
+constexpr Key kSignBit = Key{1} << 63;
+
+// A label's key is an unsigned number in the label's order.
+template <class T>
+Key key_of(T label) {
+    return static_cast<Key>(label) ^ (std::is_signed_v<T> ? kSignBit : 0);
+}
+
+Key sign_flip(const ArrayView& labels) {
+    return labels.kind() == ArrayView::Kind::signed_integer ? kSignBit : 0;
+}
+
+struct KeyRange {
+    Key lowest = ~Key{0};
+    Key highest = 0;
+
+    void include(KeyRange other) {
+        lowest = std::min(lowest, other.lowest);
+        highest = std::max(highest, other.highest);
+    }
+    // A window costs under two bits for each code, used or not. The cap holds that to 24 MB.
+    bool suits_window(std::size_t points) const {
+        return highest - lowest < std::min<Key>(Key{1} << 27, 32 * Key{points} + kNarrowSpan);
+    }
+};
+
+void read_keys(const ArrayView& labels, std::size_t begin, std::size_t count, Key* keys) {
+    labels.with_integer_type([&]<class T>(T) {
+        std::array<T, kBlock> scratch;
+        const T* values = labels.read(begin, count, scratch.data());
+        vectorized([=] {
+            for (std::size_t i = 0; i < count; ++i) keys[i] = key_of(values[i]);
+        });
+    });
+}
+
+KeyRange block_range(const ArrayView& labels, std::size_t begin, std::size_t count) {
+    return labels.with_integer_type([&]<class T>(T) {
+        std::array<T, kBlock> scratch;
+        const T* values = labels.read(begin, count, scratch.data());
+        return vectorized([=] {
+            T lowest = values[0], highest = lowest;
+            for (std::size_t i = 0; i < count; ++i) {
+                const T value = values[i];
+                lowest = std::min(lowest, value);
+                highest = std::max(highest, value);
+            }
+            return KeyRange{key_of(lowest), key_of(highest)};
+        });
+    });
+}
+
+// Widens a sampled range, within the labels' type, to cover what the sample probably missed.
+KeyRange with_margin(KeyRange range, const ArrayView& labels) {
+    const KeyRange type = labels.with_integer_type([]<class T>(T) {
+        return KeyRange{key_of(std::numeric_limits<T>::min()),
+                        key_of(std::numeric_limits<T>::max())};
+    });
+    const Key margin = 2 + (range.highest - range.lowest) / 32;
+    return {range.lowest - std::min(margin, range.lowest - type.lowest),
+            range.highest + std::min(margin, type.highest - range.highest)};
+}
+
+// The distinct keys of a sample in which each occurs often: probably all that there are.
+Buffer<Key> keys_if_saturated(std::vector<Key>& sample) {
+    constexpr std::ptrdiff_t kOften = 3;
+    std::sort(sample.begin(), sample.end());
+    Buffer<Key> keys;
+    for (auto run = sample.begin(); run != sample.end();) {
+        const auto end = std::upper_bound(run, sample.end(), *run);
+        if (end - run < kOften) return {};
+        keys.push_back(*run);
+        run = end;
+    }
+    return keys;
+}
+
+}  // namespace
+
+Encoder::Encoder(const ArrayView& labels, Key lowest, Key highest, bool is_guess)
+    : labels_(&labels),
+      is_guess_(is_guess),
+      span_(static_cast<std::size_t>(highest - lowest + 1)),
+      lowest_(lowest) {}
+
+Encoder::Encoder(const ArrayView& labels, Dictionary dictionary, bool is_guess)
+    : labels_(&labels),
+      is_guess_(is_guess),
+      span_(dictionary.size()),
+      dictionary_(std::move(dictionary)) {}
+
+Encoder Encoder::by_dictionary(const ArrayView& labels, Runtime& runtime) {
+    const auto read = [&](std::size_t begin, std::size_t count, Key* keys) {
+        read_keys(labels, begin, count, keys);
+        return labels.block_after(begin);
+    };
+    return {labels, Dictionary(distinct_keys(labels.size(), read, runtime), runtime), false};
+}
+
+Encoder Encoder::guess(const ArrayView& labels, Coding coding, Runtime& runtime) {
+    const std::size_t points = labels.size();
+    if (points < kSmallestSampled || coding == Coding::dictionary) {
+        return survey(labels, coding, runtime);
+    }
+    std::vector<Key> sample;
+    KeyRange range;
+    const std::size_t sample_size = std::clamp<std::size_t>(points / 8192, 256, 4096);
+    for (const std::size_t position : sample_positions(points, sample_size)) {
+        read_keys(labels, position, 1, &sample.emplace_back());
+        range.include({sample.back(), sample.back()});
+    }
+    if (range.highest - range.lowest >= kNarrowSpan) {
+        // A few labels far apart: with a dictionary they still get dense counters.
+        Buffer<Key> keys = keys_if_saturated(sample);
+        if (!keys.empty() && range.highest - range.lowest > 4 * keys.size()) {
+            return {labels, Dictionary(std::move(keys), runtime), true};
+        }
+    }
+    if (!range.suits_window(points)) return by_dictionary(labels, runtime);
+    range = with_margin(range, labels);
+    return {labels, range.lowest, range.highest, true};
+}
+
+Encoder Encoder::survey(const ArrayView& labels, Coding coding, Runtime& runtime) {
+    if (coding == Coding::dictionary) return by_dictionary(labels, runtime);
+    KeyRange range;
+    std::mutex mutex;
+    runtime.for_ranges(labels.size(), runtime.workers_for(labels.size()),
+                       [&](std::size_t first, std::size_t last, unsigned) {
+                           KeyRange part;
+                           for_blocks(first, last, [&](std::size_t begin, std::size_t count) {
+                               part.include(block_range(labels, begin, count));
+                           });
+                           const std::lock_guard lock(mutex);
+                           range.include(part);
+                       });
+    if (!range.suits_window(labels.size())) return by_dictionary(labels, runtime);
+    return {labels, range.lowest, range.highest, false};
+}
+
+bool Encoder::encode(std::size_t begin, std::size_t count, Index* codes) const {
+    if (dictionary_) {
+        std::array<Key, kBlock> keys;
+        read_keys(*labels_, begin, count, keys.data());
+        return dictionary_->find(keys.data(), count, codes, labels_->block_after(begin)) &&
+               (!is_guess_ || dictionary_->confirm(keys.data(), count, codes));
+    }
+    return labels_->with_integer_type([&]<class T>(T) {
+        // The window lies within the type's range, so a label outside it cannot wrap into it.
+        using Word = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+        std::array<T, kBlock> scratch;
+        const T* values = labels_->read(begin, count, scratch.data());
+        const auto lowest = static_cast<Word>(lowest_ ^ sign_flip(*labels_));
+        const auto last = static_cast<Word>(span_ - 1);
+        return vectorized([=] {
+            // The top bit of a code, or of its distance to the last, marks a label outside.
+            Word outside = 0;
+            for (std::size_t i = 0; i < count; ++i) {
+                const Word code = static_cast<Word>(values[i]) - lowest;
+                outside |= code | (last - code);
+                codes[i] = static_cast<Index>(code);
+            }
+            return (outside >> (8 * sizeof(Word) - 1)) == 0;
+        });
+    });
+}
+
+void Encoder::decode(Key* codes, std::size_t count) const {
+    const Key flip = sign_flip(*labels_), lowest = lowest_;
+    for (std::size_t i = 0; i < count; ++i) {
+        codes[i] =
+            (dictionary_ ? dictionary_->key(static_cast<Index>(codes[i])) : lowest + codes[i]) ^
+            flip;
+    }
+}
+
+}  // namespace clustermetrics
