@@ -1,0 +1,87 @@
+#include "scores/information.hpp"
+
+#include "scores/histogram.hpp"
+
+namespace clustermetrics {
+namespace {
+
+DoubleDouble x_log_x(Whole count) {
+    const DoubleDouble x = DoubleDouble::exactly(count);
+    return x * precise_log(x);
+}
+
+DoubleDouble sum_x_log_x(const Buffer<Whole>& counts, Whole total, Runtime& runtime) {
+    const Buffer<Frequency> frequencies = histogram(counts, total, runtime);
+    DoubleDouble sum = 0;
+    runtime.in_order(frequencies.size(), [&](std::size_t i) {
+        sum += x_log_x(count_of(frequencies[i].key)) * static_cast<double>(frequencies[i].count);
+    });
+    return sum;
+}
+
+// part / total * log(whole / part), accurate also where the part is nearly the whole.
+double surprise(DoubleDouble part, DoubleDouble whole, double total) {
+    const double rest = std::max(0.0, (whole - part).high);
+    const double log_ratio = rest < part.high ? std::log1p(rest / part.high)
+                             : whole.high < part.high * 0x1p100
+                                 ? std::log(whole.high / part.high)
+                                 : std::log(whole.high) - std::log(part.high);
+    return part.high / total * log_ratio;
+}
+
+double marginal_entropy(const Buffer<DoubleDouble>& sums, DoubleDouble total, Runtime& runtime) {
+    if (sums.size() == 1) return 0;
+    DoubleDouble entropy = 0;
+    runtime.in_order(sums.size(),
+                     [&](std::size_t i) { entropy += surprise(sums[i], total, total.high); });
+    return entropy.high;
+}
+
+}  // namespace
+
+// Every entropy is a difference of sums of x log x. These have 31 digits, so the difference keeps
+// 16; and equal multisets of counts give equal sums, so a refinement gives exactly 0.
+Entropies entropies(const Table<Whole>& table, Runtime& runtime) {
+    if (table.total == 0) return {};
+    const DoubleDouble cells = sum_x_log_x(table.counts, table.total, runtime);
+    const DoubleDouble rows = sum_x_log_x(table.row_sums, table.total, runtime);
+    const DoubleDouble columns = sum_x_log_x(table.column_sums, table.total, runtime);
+    const DoubleDouble all = x_log_x(table.total);
+    const auto per_point = [&](DoubleDouble sum) {
+        return std::max(0.0, sum.high) / static_cast<double>(table.total);
+    };
+    // Independent sides leave a rounding residue in place of 0.
+    const DoubleDouble mutual = (all - rows) - (columns - cells);
+    const bool independent = mutual.high < all.high * 0x1p-98;
+    return {per_point(all - rows), per_point(all - columns), per_point(columns - cells),
+            per_point(rows - cells), independent ? 0 : per_point(mutual)};
+}
+
+// Real counts have no histogram, so here every entropy is a sum of non-negative terms.
+Entropies entropies(const Table<Real>& table, Runtime& runtime) {
+    if (table.total == 0) return {};
+    const auto column_sums = table.fold_columns<DoubleDouble>(runtime, std::plus<>());
+    Buffer<DoubleDouble> row_sums(table.row_count());
+    DoubleDouble total = 0, merge = 0, split = 0;
+    WorkMeter work(runtime);
+    for (std::size_t row = 0; row < table.row_count(); ++row) {
+        const Offset begin = table.row_start[row], end = table.row_start[row + 1];
+        DoubleDouble sum = 0;
+        for (Offset cell = begin; cell < end; ++cell) sum += table.counts[cell];
+        row_sums[row] = sum;
+        total += sum;
+        for (Offset cell = begin; cell < end; ++cell) {
+            split += surprise(table.counts[cell], sum, table.total);
+            merge += surprise(table.counts[cell], column_sums[table.columns[cell]], table.total);
+            work.add(1);
+        }
+    }
+    const double rows = marginal_entropy(row_sums, total, runtime);
+    const double columns = marginal_entropy(column_sums, total, runtime);
+    // Subtracting from the smaller entropy keeps the error small beside both.
+    const double mutual = rows < columns ? rows - merge.high : columns - split.high;
+    const bool independent = mutual < std::min(rows, columns) * 0x1p-50;
+    return {rows, columns, merge.high, split.high, independent ? 0 : mutual};
+}
+
+}  // namespace clustermetrics
