@@ -1,0 +1,51 @@
+// Runs a job of the core without the GIL, and lets Ctrl-C stop it.
+#pragma once
+
+#include <optional>
+
+#include "bindings.hpp"
+
+namespace clustermetrics::bindings {
+
+class ReleasedGil {
+public:
+    ReleasedGil() : state_(PyEval_SaveThread()) {}
+    ReleasedGil(const ReleasedGil&) = delete;
+    ~ReleasedGil() { acquire(); }
+
+    // Runs the signal handlers, and throws what they raise.
+    void check_signals() {
+        acquire();
+        std::optional<py::error_already_set> raised;
+        if (PyErr_CheckSignals() != 0) raised.emplace();
+        state_ = PyEval_SaveThread();
+        if (raised) throw *raised;
+    }
+
+private:
+    void acquire() noexcept;
+
+    PyThreadState* state_;
+};
+
+// Smaller jobs keep the GIL: taking it back from a busy thread would cost more than they do.
+inline constexpr std::size_t kSmallJob = 4096;
+
+// Returns job(runtime). `size` counts its points or cells. `threads` is 0 for the default; tests
+// pass a negative number to start that many threads however small the job.
+template <class Job>
+auto call_core(std::size_t size, int threads, const Job& job) {
+    if (size < kSmallJob && threads >= 0) {
+        Runtime runtime(1, [] {
+            if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+        });
+        return job(runtime);
+    }
+    const unsigned count = threads == 0 ? default_thread_count()
+                                        : static_cast<unsigned>(std::abs(std::int64_t{threads}));
+    ReleasedGil gil;
+    Runtime runtime(count, [&gil] { gil.check_signals(); }, threads < 0);
+    return job(runtime);
+}
+
+}  // namespace clustermetrics::bindings

@@ -1,0 +1,79 @@
+// Labels that are not integers yet: Python objects and fixed-width strings.
+#include "call.hpp"
+#include "convert.hpp"
+#include "encode/text.hpp"
+
+namespace clustermetrics::bindings {
+namespace {
+
+// Calls use(position, item) until it returns false. Hashing an item can run Python code that
+// changes the list, so each item is fetched with a bounds check and held while in use.
+template <class Use>
+bool for_items(const py::list& items, std::size_t size, const Use& use) {
+    for (std::size_t position = 0; position < size; ++position) {
+        if (position % Runtime::kTaskSize == 0 && PyErr_CheckSignals() != 0) {
+            throw py::error_already_set();
+        }
+        PyObject* item = PyList_GetItem(items.ptr(), static_cast<py::ssize_t>(position));
+        if (item == nullptr) throw py::error_already_set();
+        if (!use(position, py::reinterpret_borrow<py::object>(item))) return false;
+    }
+    return true;
+}
+
+py::object integers_of(const py::list& items) {
+    Buffer<std::int64_t> values(items.size());
+    const bool all_fit =
+        for_items(items, values.size(), [&](std::size_t i, const py::object& item) {
+            if (!PyLong_CheckExact(item.ptr())) return false;
+            int overflow = 0;
+            values[i] = PyLong_AsLongLongAndOverflow(item.ptr(), &overflow);
+            return overflow == 0;
+        });
+    if (!all_fit) return py::none();
+    return take_array<std::int64_t>(std::move(values));
+}
+
+py::tuple encode_objects(const py::list& items) {
+    Buffer<Index> codes(items.size());
+    py::dict code_of;
+    py::list distinct;
+    for_items(items, codes.size(), [&](std::size_t i, const py::object& item) {
+        if (PyObject* known = PyDict_GetItemWithError(code_of.ptr(), item.ptr())) {
+            codes[i] = static_cast<Index>(PyLong_AsSize_t(known));
+            return true;
+        }
+        if (PyErr_Occurred()) throw py::error_already_set();
+        require_cluster_limit(distinct.size() + 1);
+        codes[i] = static_cast<Index>(distinct.size());
+        code_of[item] = codes[i];
+        distinct.append(item);
+        return true;
+    });
+    return py::make_tuple(take_array<std::int32_t>(std::move(codes)), distinct);
+}
+
+py::tuple encode_strings(const py::array& array) {
+    const char kind = array.dtype().kind();
+    if (array.ndim() != 1 || (kind != 'S' && kind != 'U') || array.itemsize() == 0) {
+        throw py::type_error("Expected a 1D array of fixed-width strings.");
+    }
+    const TextArray text{static_cast<const unsigned char*>(array.data()),
+                         static_cast<std::size_t>(array.size()),
+                         static_cast<std::size_t>(array.itemsize()), array.strides(0)};
+    Buffer<Index> codes(text.size);
+    Buffer<unsigned char> distinct = call_core(
+        text.size, 1, [&](Runtime& runtime) { return encode_text(text, codes.data(), runtime); });
+    return py::make_tuple(take_array<std::int32_t>(std::move(codes)),
+                          take_array<std::uint8_t>(std::move(distinct)));
+}
+
+}  // namespace
+
+void bind_labels(py::module_& module) {
+    module.def("integers_of", &integers_of);
+    module.def("encode_objects", &encode_objects);
+    module.def("encode_strings", &encode_strings);
+}
+
+}  // namespace clustermetrics::bindings

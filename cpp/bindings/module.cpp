@@ -1,0 +1,10 @@
+#include "bindings.hpp"
+
+PYBIND11_MODULE(_core, module) {
+    using namespace clustermetrics::bindings;
+    module.doc() = "The private C++ core of clustermetrics. See _core.pyi.";
+    bind_table(module);
+    bind_counting(module);
+    bind_scores(module);
+    bind_labels(module);
+}

@@ -1,0 +1,138 @@
+// The sums that scores are made of, and the matching.
+#include "call.hpp"
+#include "convert.hpp"
+#include "matching/matching.hpp"
+#include "scores/expected_information.hpp"
+#include "scores/information.hpp"
+#include "scores/overlap.hpp"
+#include "scores/pairs.hpp"
+
+namespace clustermetrics::bindings {
+namespace {
+
+// Returns convert(compute(table, runtime)), for a whole or a real table.
+template <class Compute, class Convert>
+py::object measure(const CoreTable& self, int threads, Compute compute, Convert convert) {
+    return std::visit(
+        [&](const auto& table) -> py::object {
+            return convert(call_core(table.cell_count() + table.row_count(), threads,
+                                     [&](Runtime& runtime) { return compute(table, runtime); }));
+        },
+        self.table);
+}
+
+const auto kAsNumber = [](auto number) { return py::cast(number); };
+
+const Table<Whole>& whole_table(const CoreTable& self) {
+    const auto* table = std::get_if<Table<Whole>>(&self.table);
+    require(table != nullptr, "This needs whole counts.");
+    return *table;
+}
+
+py::object pair_counts(const CoreTable& self, int threads) {
+    const Table<Whole>& table = whole_table(self);
+    const PairCounts pairs = call_core(
+        table.cell_count(), threads, [&](Runtime& runtime) { return count_pairs(table, runtime); });
+    return py::make_tuple(
+        to_python(pairs.same_cell), to_python(pairs.same_row), to_python(pairs.same_column),
+        to_python(Int128::product(tally_of(table.total), tally_of(table.total)) - table.total));
+}
+
+py::object expected(const CoreTable& self, int threads) {
+    const Table<Whole>& table = whole_table(self);
+    const ExpectedEntropies result =
+        call_core(table.row_count() * table.column_count(), threads,
+                  [&](Runtime& runtime) { return expected_entropies(table, runtime); });
+    return py::make_tuple(result.rows_given_columns, result.columns_given_rows);
+}
+
+py::object entropies_of(const CoreTable& self, int threads) {
+    return measure(
+        self, threads,
+        [](const auto& table, Runtime& runtime) { return entropies(table, runtime); },
+        [](const Entropies& h) {
+            return py::make_tuple(h.rows, h.columns, h.rows_given_columns, h.columns_given_rows,
+                                  h.mutual);
+        });
+}
+
+py::object column_maxima(const CoreTable& self, int threads) {
+    return measure(
+        self, threads,
+        [](const auto& table, Runtime& runtime) { return sum_of_column_maxima(table, runtime); },
+        kAsNumber);
+}
+
+py::object row_maxima(const CoreTable& self, int threads) {
+    return measure(
+        self, threads,
+        [](const auto& table, Runtime& runtime) { return sum_of_row_maxima(table, runtime); },
+        kAsNumber);
+}
+
+py::object bcubed(const CoreTable& self, int threads) {
+    return measure(
+        self, threads,
+        [](const auto& table, Runtime& runtime) { return bcubed_sums(table, runtime); },
+        [](BCubedSums sums) { return py::make_tuple(sums.precision, sums.recall); });
+}
+
+Solving parse_solving(std::string_view name) {
+    return parse_choice<Solving>(name, {"automatic", "paths", "bidding", "scaling"});
+}
+
+py::object match(const CoreTable& self, int threads) {
+    return measure(
+        self, threads,
+        [](const auto& table, Runtime& runtime) { return match_counts(table, {}, runtime); },
+        []<class Count>(Matching<Count> matching) {
+            return py::make_tuple(matching.total,
+                                  take_array<std::int32_t>(std::move(matching.columns)),
+                                  take_array<Count>(std::move(matching.counts)));
+        });
+}
+
+py::object match_forced(const CoreTable& self, int threads, std::string_view solving,
+                        int price_bits) {
+    const MatchStrategy strategy{parse_solving(solving), std::clamp(price_bits, 32, 128), true};
+    return measure(
+        self, threads,
+        [&](const auto& table, Runtime& runtime) { return match_counts(table, strategy, runtime); },
+        []<class Count>(Matching<Count> matching) {
+            using namespace py::literals;
+            const SolverWork& work = matching.work;
+            return py::dict("total"_a = matching.total,
+                            "columns"_a = take_array<std::int32_t>(std::move(matching.columns)),
+                            "price_words"_a = take_array<std::uint64_t>(std::move(matching.prices)),
+                            "scale_bits"_a = matching.scale_bits, "visits"_a = work.visits,
+                            "paths"_a = work.paths, "price_updates"_a = work.price_updates,
+                            "scaling_phases"_a = work.scaling_phases);
+        });
+}
+
+py::object row_shares(const CoreTable& self, int threads, std::string_view solving) {
+    const MatchStrategy strategy{parse_solving(solving)};
+    return measure(
+        self, threads,
+        [&](const auto& table, Runtime& runtime) {
+            return match_row_shares(table, strategy, runtime);
+        },
+        kAsNumber);
+}
+
+}  // namespace
+
+void bind_scores(py::module_& module) {
+    module.def("pair_counts", &pair_counts);
+    module.def("entropies", &entropies_of);
+    module.def("expected_entropies", &expected);
+    module.def("sum_of_column_maxima", &column_maxima);
+    module.def("sum_of_row_maxima", &row_maxima);
+    module.def("bcubed_sums", &bcubed);
+    module.def("match", &match);
+    module.def("match_forced", &match_forced);
+    module.def("match_row_shares", &row_shares, py::arg("table"), py::arg("threads"),
+               py::arg("solving") = "automatic");
+}
+
+}  // namespace clustermetrics::bindings

@@ -1,0 +1,71 @@
+"""Fast, exact scores for comparing a clustering with the true classes.
+
+>>> import clustermetrics as cm
+>>> cm.evaluate(list("AAABBB"), [1, 1, 2, 2, 2, 2], metrics=["acc", "purity"])
+{'acc': 0.8333333333333334, 'purity': 0.8333333333333334}
+"""
+
+import importlib as _importlib
+import types as _types
+import typing as _typing
+
+from ._accumulator import Accumulator
+from ._contingency import Contingency, contingency
+from ._matching import Matching
+from ._metrics.evaluate import clustering_accuracy, evaluate, purity_score
+from ._metrics.sklearn_scores import (
+    adjusted_mutual_info_score,
+    adjusted_rand_score,
+    completeness_score,
+    fowlkes_mallows_score,
+    homogeneity_completeness_v_measure,
+    homogeneity_score,
+    mutual_info_score,
+    normalized_mutual_info_score,
+    rand_score,
+    v_measure_score,
+)
+from ._metrics.sklearn_tables import (
+    contingency_matrix,
+    expected_mutual_information,
+    pair_confusion_matrix,
+)
+
+if _typing.TYPE_CHECKING:
+    from . import experiments as experiments
+    from . import plot as plot
+
+__version__ = "1.0.0"
+
+__all__ = [
+    "Accumulator",
+    "Contingency",
+    "Matching",
+    "adjusted_mutual_info_score",
+    "adjusted_rand_score",
+    "clustering_accuracy",
+    "completeness_score",
+    "contingency",
+    "contingency_matrix",
+    "evaluate",
+    "expected_mutual_information",
+    "fowlkes_mallows_score",
+    "homogeneity_completeness_v_measure",
+    "homogeneity_score",
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "pair_confusion_matrix",
+    "purity_score",
+    "rand_score",
+    "v_measure_score",
+]
+
+# Pickles then name the public path, and outlive any change to the private modules.
+for _name in __all__:
+    globals()[_name].__module__ = __name__
+
+
+def __getattr__(name: str) -> _types.ModuleType:
+    if name in ("experiments", "plot"):
+        return _importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

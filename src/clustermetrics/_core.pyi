@@ -1,0 +1,107 @@
+"""The C++ core. `threads` is 0 for the default, or negative to start that many on any input."""
+
+from collections.abc import Sequence
+from typing import Any, Final, Literal, TypeAlias, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+DROPPED: Final[int]
+SINGLETONS: Final[int]
+MAX_TOTAL: Final[int]
+MAX_REAL_TOTAL: Final[float]
+MAX_CLUSTERS: Final[int]
+MAX_THREADS: Final[int]
+TOTAL_TOO_LARGE: Final[str]
+
+class BadWeightError(ValueError): ...
+
+@final
+class Table:
+    """Compressed rows. Counts are int64, or float64 under fractional weights."""
+
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def n_columns(self) -> int: ...
+    @property
+    def n_cells(self) -> int: ...
+    @property
+    def total(self) -> int | float: ...
+    @property
+    def singleton_total(self) -> int | float: ...
+    @property
+    def row_labels(self) -> NDArray[np.int64]: ...
+    @property
+    def column_labels(self) -> NDArray[np.int64]: ...
+    @property
+    def row_start(self) -> NDArray[np.int64]: ...
+    @property
+    def columns(self) -> NDArray[np.int32]: ...
+    @property
+    def counts(self) -> NDArray[Any]: ...
+    @property
+    def singletons(self) -> NDArray[Any]:
+        """Per row, the points that are each a cluster and have no cell; empty if none."""
+    @property
+    def row_sums(self) -> NDArray[Any]: ...
+    @property
+    def column_sums(self) -> NDArray[Any]: ...
+
+# Making tables
+
+def count(
+    rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any] | None, threads: int, /
+) -> Table: ...
+def count_real(
+    rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any], threads: int, /
+) -> Table: ...
+def regroup(
+    parts: Sequence[tuple[Table, NDArray[np.int32], NDArray[np.int32]]], threads: int, /
+) -> Table:
+    """Add tables, given a new index, DROPPED or SINGLETONS for each row and column."""
+
+# Sums over a table
+
+def pair_counts(table: Table, threads: int, /) -> tuple[int, int, int, int]:
+    """Ordered pairs of points: in one cell, in one row, in one column, in all."""
+
+def entropies(table: Table, threads: int, /) -> tuple[float, float, float, float, float]:
+    """H(rows), H(columns), H(rows | columns), H(columns | rows), mutual information."""
+
+def expected_entropies(table: Table, threads: int, /) -> tuple[float, float]:
+    """H(rows | columns) and H(columns | rows), expected under shuffling."""
+
+def sum_of_column_maxima(table: Table, threads: int, /) -> int | float: ...
+def sum_of_row_maxima(table: Table, threads: int, /) -> int | float: ...
+def bcubed_sums(table: Table, threads: int, /) -> tuple[float, float]: ...
+def match(table: Table, threads: int, /) -> tuple[int | float, NDArray[np.int32], NDArray[Any]]:
+    """The matched total, and each row's column (or -1) and matched count."""
+
+def match_row_shares(table: Table, threads: int, solving: _Solving = ...) -> float: ...
+
+# Labels
+
+def integers_of(items: list[Any], /) -> NDArray[np.int64] | None:
+    """The items as an array, if all are plain ints that fit."""
+
+def encode_objects(items: list[Any], /) -> tuple[NDArray[np.int32], list[Any]]: ...
+def encode_strings(array: NDArray[Any], /) -> tuple[NDArray[np.int32], NDArray[np.uint8]]: ...
+
+# For tests: each strategy by name, with the dual prices and the work done
+
+_Solving: TypeAlias = Literal["automatic", "paths", "bidding", "scaling"]
+
+def count_forced(
+    rows: NDArray[Any],
+    columns: NDArray[Any],
+    weights: NDArray[Any] | None,
+    threads: int,
+    counting: Literal["automatic", "dense", "cached", "sorted"],
+    coding: Literal["automatic", "dictionary"],
+    /,
+) -> Table: ...
+def match_forced(
+    table: Table, threads: int, solving: _Solving, price_bits: int, /
+) -> dict[str, Any]: ...
+def limit_vectors(level: Literal["baseline", "avx2", "avx512"], /) -> None: ...

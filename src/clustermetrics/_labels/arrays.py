@@ -1,0 +1,72 @@
+"""Labels in NumPy arrays and in Python sequences."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._errors import InvalidParameterError
+from .column import Array, Column
+from .objects import encode_objects
+
+
+def encode_array(array: Array, name: str) -> Column:
+    dtype = array.dtype
+    native = dtype if dtype.isnative else dtype.newbyteorder("=")
+    if dtype.kind in "iub":
+        return Column(array, lambda keys: keys.astype(native), keys_are_labels=True)
+    if dtype.kind in "fmM" and dtype.itemsize <= 8:
+        # The bits are the key. Zeros of either sign and all NaNs are joined after counting.
+        bits = np.dtype(f"i{dtype.itemsize}")
+        keys = array.view(bits.newbyteorder(dtype.byteorder))
+        return Column(keys, lambda keys: keys.astype(bits).view(native), None, False)
+    if dtype.kind in "SU" and dtype.itemsize:
+        codes, distinct = _core.encode_strings(array.reshape(-1))
+        return Column(
+            codes.reshape(array.shape), lambda keys: distinct.view(dtype)[keys].astype(native)
+        )
+    if dtype.kind == "c":
+        raise InvalidParameterError(f"{name} holds complex numbers, which are not labels.")
+    return encode_objects(array.reshape(-1).tolist(), name).reshaped(array.shape)
+
+
+def encode_masked(array: Array, mask: Array, name: str) -> Column:
+    """Encode an array whose entries are missing wherever `mask` is set."""
+    column = encode_array(array, name)
+    if not mask.any():
+        return column
+    keys = column.keys.astype(np.int64)
+    missing_key = _unused_key(keys)
+    keys[mask] = missing_key
+    return column._replace(keys=keys, missing_key=missing_key, keys_are_labels=False)
+
+
+def _unused_key(keys: Array) -> int:
+    """A key beside the others, so that their range stays narrow."""
+    if (highest := int(keys.max())) < np.iinfo(np.int64).max:
+        return highest + 1
+    distinct = np.unique(keys)
+    return int(distinct[~np.isin(distinct - 1, distinct)][-1]) - 1
+
+
+def encode_sequence(sequence: Sequence[Any], name: str) -> Column:
+    """Encode a list or nested lists, without the conversions by which `np.asarray` merges labels."""
+    items = sequence if type(sequence) is list else list(sequence)
+    shape = [len(items)]
+    while items and _is_row(items[0]):
+        if len(shape) == 32 or not all(_is_row(x) and len(x) == len(items[0]) for x in items):
+            raise ValueError(f"{name} has no regular shape: its rows differ in length or depth.")
+        if all(type(x) is np.ndarray and x.dtype == items[0].dtype for x in items):
+            return encode_array(np.stack(items), name).reshaped((*shape, *items[0].shape))
+        shape.append(len(items[0]))
+        items = [item for row in items for item in row]
+    integers = _core.integers_of(items)
+    column = encode_objects(items, name) if integers is None else encode_array(integers, name)
+    return column.reshaped(tuple(shape))
+
+
+def _is_row(item: Any) -> bool:
+    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0

@@ -1,0 +1,197 @@
+"""Labels in the containers of other libraries, encoded by those libraries.
+
+Nothing is imported here: a caller who holds such a container has imported its library.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._errors import InvalidParameterError
+from .arrays import encode_array, encode_masked, encode_sequence
+from .column import Array, Column, Labels
+from .objects import encode_objects, object_array
+
+
+def is_instance(value: object, module: str, *classes: str) -> bool:
+    """`isinstance` for the classes of a library that may not be loaded."""
+    library = sys.modules.get(module)
+    return any(isinstance(value, getattr(library, name, ())) for name in classes)
+
+
+def encode(labels: Labels, name: str) -> Column:
+    """Encode any supported container. `name` is the argument's, for messages."""
+    if isinstance(labels, np.ndarray):
+        if is_instance(labels, "numpy.ma", "MaskedArray") and labels.dtype.names is None:
+            return encode_masked(np.asarray(labels), np.ma.getmaskarray(labels), name)
+        return encode_array(labels if labels.dtype.names else np.asarray(labels), name)
+    if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
+        return encode_sequence(labels, name)
+    labels = only_column(labels, name)
+    if is_instance(labels, "pandas", "Series", "Index") or is_instance(
+        labels, "pandas.api.extensions", "ExtensionArray"
+    ):
+        return _encode_pandas(labels, name)
+    if is_instance(labels, "polars", "Series"):
+        return _encode_polars(labels, name)
+    if is_instance(labels, "pyarrow", "Array", "ChunkedArray"):
+        return _encode_arrow(labels, name)
+    if is_instance(labels, "torch", "Tensor"):
+        return encode_array(tensor_to_numpy(labels, name), name)
+    if hasattr(labels, "__array__"):
+        return encode(np.asanyarray(labels), name)
+    raise InvalidParameterError(
+        f"{name} must be a list, array or column of labels, not {type(labels).__name__}."
+    )
+
+
+def only_column(table: Any, name: str) -> Any:
+    """The column of a data frame that has just one. Anything else is returned as it is."""
+    is_pandas = is_instance(table, "pandas", "DataFrame")
+    is_polars = is_instance(table, "polars", "DataFrame")
+    if not (is_pandas or is_polars or is_instance(table, "pyarrow", "Table", "RecordBatch")):
+        return table
+    if len(table.columns) != 1:
+        shape = (len(table), len(table.columns))
+        raise ValueError(f"{name} must be 1D: shape is {shape}. Pass one column of the table.")
+    return table.iloc[:, 0] if is_pandas else table.to_series() if is_polars else table.column(0)
+
+
+def tensor_to_numpy(tensor: Any, name: str) -> Array:
+    if tensor.device.type != "cpu":
+        raise InvalidParameterError(f"{name} is on device {tensor.device}. Pass {name}.cpu().")
+    if tensor.dtype == sys.modules["torch"].bfloat16:
+        tensor = tensor.float()
+    array: Array = tensor.numpy(force=True)
+    return array
+
+
+def _encode_pandas(labels: Any, name: str) -> Column:
+    pandas = sys.modules["pandas"]
+    if isinstance(labels, pandas.MultiIndex):
+        return encode_objects(labels.tolist(), name)
+    if isinstance(labels.dtype, np.dtype):
+        return encode_array(np.asarray(labels), name)
+    values = getattr(labels, "array", labels)
+    if isinstance(values, pandas.Categorical):
+        codes, distinct = values.codes, values.categories
+    elif isinstance(values, pandas.arrays.ArrowExtensionArray):
+        return _encode_arrow(values.__arrow_array__(), name)
+    elif values.dtype.kind in "iub" and hasattr(values.dtype, "numpy_dtype"):
+        filled = values.to_numpy(values.dtype.numpy_dtype, na_value=values.dtype.type(0))
+        return encode_masked(filled, values.isna(), name)
+    else:
+        codes, distinct = values.factorize()
+
+    def decode(keys: Array) -> Array:
+        taken = distinct.take(keys)
+        if isinstance(taken.dtype, np.dtype):
+            return np.asarray(taken)
+        return object_array(taken.tolist())
+
+    is_plain = distinct.dtype.kind in "iub" or isinstance(distinct.dtype, pandas.StringDtype)
+    is_text = not is_plain and getattr(distinct, "inferred_type", None) == "string"
+    return Column(codes, decode, -1, is_plain or is_text)
+
+
+def _encode_polars(series: Any, name: str) -> Column:
+    polars = sys.modules["polars"]
+    if series.dtype == polars.String:
+        series = _polars_categorical(series, polars)
+    if series.dtype in (polars.Categorical, polars.Enum):
+        return _encode_polars_categorical(series, polars)
+    is_wide = "128" in str(series.dtype)
+    if series.dtype == polars.Boolean or (series.dtype.is_integer() and not is_wide):
+        if not series.null_count():
+            return encode_array(series.to_numpy(), name)
+        filled = series.fill_null(strategy="zero").to_numpy()
+        return encode_masked(filled, series.is_null().to_numpy(), name)
+    if series.dtype == polars.Time:  # Python's time would drop the nanoseconds
+        series = series.cast(polars.Duration("ns"))
+    if series.dtype.is_float() or series.dtype in (polars.Date, polars.Datetime, polars.Duration):
+        return encode_array(series.to_numpy(), name)
+    return encode_objects(series.to_list(), name)
+
+
+def _polars_categorical(series: Any, polars: Any) -> Any:
+    # Private categories, where polars has them, keep the caller's shared ones from growing.
+    if hasattr(polars, "Categories"):
+        return series.cast(polars.Categorical(polars.Categories.random()))
+    return series.cast(polars.Categorical)
+
+
+def _encode_polars_categorical(series: Any, polars: Any) -> Column:
+    physical = series.to_physical()
+    if series.null_count():
+        physical = physical.cast(polars.Int64).fill_null(-1)
+    codes = physical.to_numpy()
+
+    def decode(keys: Array) -> Array:
+        # Codes are shared between columns, so they are looked up in this column itself.
+        distinct = series.unique().drop_nulls()
+        distinct_codes = distinct.to_physical().to_numpy()
+        order = np.argsort(distinct_codes)
+        found = order[np.searchsorted(distinct_codes, keys, sorter=order)]
+        return object_array(distinct.gather(found).to_list())
+
+    return Column(codes, decode, -1)
+
+
+def _encode_arrow(values: Any, name: str) -> Column:
+    arrow = sys.modules["pyarrow"]
+    types = arrow.types
+    if isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
+    kind = values.type
+    if types.is_dictionary(kind):
+        return _encode_arrow_dictionary(values, name)
+    if types.is_integer(kind) or types.is_boolean(kind):
+        if not values.null_count:
+            return encode_array(values.to_numpy(), name)
+        filled = values.fill_null(False if types.is_boolean(kind) else 0)
+        return encode_masked(filled.to_numpy(), values.is_null().to_numpy(), name)
+    if types.is_time64(kind):  # Python's time would drop the nanoseconds
+        values = values.cast("int64").cast(arrow.duration(kind.unit))
+    if types.is_floating(kind) or str(values.type).startswith(("timestamp", "date", "duration")):
+        return encode_array(values.to_numpy(), name)
+    if len(values) and ("string" in str(kind) or "binary" in str(kind)) and not kind.num_fields:
+        # The chunks that this makes all share one dictionary.
+        chunks = values.dictionary_encode().chunks
+        distinct = chunks[-1].dictionary
+        codes = _arrow_codes(arrow.chunked_array([chunk.indices for chunk in chunks]))
+        return Column(codes, lambda keys: object_array(distinct.to_pylist())[keys], -1)
+    return encode_objects(values.to_pylist(), name)
+
+
+def _arrow_codes(indices: Any) -> Array:
+    codes: Array = (
+        indices.cast("int64").fill_null(-1) if indices.null_count else indices
+    ).to_numpy()
+    return codes
+
+
+def _encode_arrow_dictionary(values: Any, name: str) -> Column:
+    """Each chunk has its own dictionary, which may hold repeats and nulls."""
+    arrow = sys.modules["pyarrow"]
+    chunks = values.chunks
+    shared = all(chunk.dictionary.equals(chunks[0].dictionary) for chunk in chunks[1:])
+    dictionaries = [chunk.dictionary for chunk in (chunks[:1] if shared else chunks)]
+    null = arrow.nulls(1, values.type.value_type)
+    entries = _encode_arrow(arrow.chunked_array([*dictionaries, null]), name)
+    key_of = entries.keys
+    if key_of.min() >= -(2**31) and key_of.max() < 2**31:
+        key_of = key_of.astype(np.int32)
+    keys = np.empty(len(values), key_of.dtype)
+    point = entry = 0
+    for chunk in chunks:
+        codes = _arrow_codes(arrow.chunked_array([chunk.indices]))
+        if entry:
+            codes = np.where(codes < 0, -1, codes.astype(np.int64) + entry)
+        key_of.take(codes, out=keys[point : point + len(chunk)], mode="wrap")  # -1 is the null
+        point += len(chunk)
+        entry += 0 if shared else len(chunk.dictionary)
+    return entries._replace(keys=keys, keys_are_labels=False)

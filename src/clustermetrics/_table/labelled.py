@@ -1,0 +1,73 @@
+"""A core table together with its labels, and the sum of several."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._labels.column import Array
+from .._labels.distinct import concatenate, unify
+from .._options import Rules
+
+
+class LabelledTable(NamedTuple):
+    """Labels ascend, and there is one for each row and column of `core`."""
+
+    core: _core.Table
+    true_labels: Array
+    pred_labels: Array
+    rules: Rules
+    input_total: int | float  # before the rules left any point out
+
+
+def keeps_places(targets: Array) -> bool:
+    return np.array_equal(targets, np.arange(len(targets), dtype=np.int32))
+
+
+def add_tables(tables: Sequence[LabelledTable], threads: int) -> LabelledTable:
+    """Join tables by label."""
+    first = tables[0]
+    for table in tables[1:]:
+        for option, ours, theirs in zip(Rules._fields, first.rules, table.rules, strict=True):
+            if ours != theirs:
+                shown = [list(x) if option == "ignore" else x for x in (ours, theirs)]
+                raise ValueError(
+                    "Tables built under different options cannot be added: one has "
+                    f"{option}={shown[0]!r} and the other {option}={shown[1]!r}."
+                )
+    if len(tables) == 1:
+        return first
+    true_labels, rows = _join([table.true_labels for table in tables])
+    pred_labels, columns = _join([table.pred_labels for table in tables])
+    parts = list(zip((table.core for table in tables), rows, columns, strict=True))
+    input_total = add_totals([table.input_total for table in tables])
+    return LabelledTable(
+        _core.regroup(parts, threads), true_labels, pred_labels, first.rules, input_total
+    )
+
+
+def add_totals(totals: Sequence[int | float]) -> int | float:
+    is_whole = all(isinstance(total, int) for total in totals)
+    total = sum(totals) if is_whole else math.fsum(totals)
+    if total > (_core.MAX_TOTAL if is_whole else _core.MAX_REAL_TOTAL):
+        raise ValueError(_core.TOTAL_TOO_LARGE)
+    return total
+
+
+def _join(arrays: list[Array]) -> tuple[Array, list[Array]]:
+    labels, places = unify(concatenate(arrays))
+    return labels, np.split(places, np.cumsum([len(array) for array in arrays[:-1]]))
+
+
+def cell_rows(core: _core.Table) -> Array:
+    """The row of each cell."""
+    return np.repeat(np.arange(core.n_rows, dtype=np.int32), np.diff(core.row_start))
+
+
+def table_shape(core: _core.Table) -> tuple[int, int]:
+    """Classes and clusters, with each noise singleton as a cluster."""
+    return core.n_rows, core.n_columns + int(core.singleton_total)

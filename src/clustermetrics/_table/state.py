@@ -1,0 +1,123 @@
+"""A table as plain arrays and values: what a pickle and a file both hold."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._labels.column import Array
+from .._labels.distinct import missing_mask, unify
+from .._options import TableOptions, parse_rules
+from .labelled import LabelledTable, cell_rows, keeps_places
+
+FORMAT_VERSION = 1
+
+
+def state_of(table: LabelledTable) -> dict[str, Any]:
+    core = table.core
+    return {
+        "version": FORMAT_VERSION,
+        "options": table.rules._asdict() | {"ignore": sorted(table.rules.ignore, key=repr)},
+        "input_total": table.input_total,
+        "true_labels": table.true_labels,
+        "pred_labels": table.pred_labels,
+        "rows": cell_rows(core),
+        "columns": core.columns,
+        "counts": core.counts,
+        "singletons": core.singletons,
+    }
+
+
+def check_version(version: object) -> None:
+    _require(type(version) is int and version >= 1, "its format version is not a positive integer")
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"it has format version {version}, which is newer than version {FORMAT_VERSION}, the "
+            "last that this release reads. Upgrade clustermetrics"
+        )
+
+
+def table_from_state(state: Mapping[str, Any], threads: int = 0) -> LabelledTable:
+    """Rebuild a table, trusting nothing. A ValueError says what is wrong with the state."""
+    check_version(state["version"])
+    rules = parse_rules(state["options"], TableOptions)
+    true_labels, pred_labels = (_labels(state[side]) for side in ("true_labels", "pred_labels"))
+    rows, columns, singletons = (_vector(state, k, "i") for k in ("rows", "columns", "singletons"))
+    counts = _vector(state, "counts", "if")
+    _require(len(rows) == len(columns) == len(counts), "its cell arrays differ in length")
+    _require(np.all(np.isfinite(counts) & (counts > 0)), "a count is not positive and finite")
+    _require(len(singletons) in (0, len(true_labels)), "its singletons do not match its rows")
+    _require(np.all(singletons >= 0), "a count of singletons is negative")
+    for indices, labels in ((rows, true_labels), (columns, pred_labels)):
+        _require(np.all((indices >= 0) & (indices < len(labels))), "a cell lies outside the table")
+
+    core = _rebuild(rows, columns, counts, singletons, threads)
+    _require(core.n_cells == len(counts), "a cell is listed twice")
+    shape = (len(true_labels), len(pred_labels))
+    _require((core.n_rows, core.n_columns) == shape, "a row or column is empty")
+    input_total = state["input_total"]
+    is_number = type(input_total) is int or (
+        type(input_total) is float and math.isfinite(input_total)
+    )
+    slack = 1 if isinstance(core.total, int) else 1 - 1e-9  # real totals are rounded
+    _require(
+        is_number and core.total * slack <= input_total <= _core.MAX_REAL_TOTAL,
+        "its input total does not fit its counts",
+    )
+
+    # Labels without a natural order are sorted by rules that belong to the reading release.
+    (true_labels, row_places), (pred_labels, column_places) = unify(true_labels), unify(pred_labels)
+    _require((len(true_labels), len(pred_labels)) == shape, "a label is listed twice")
+    if not (keeps_places(row_places) and keeps_places(column_places)):
+        core = _core.regroup([(core, row_places, column_places)], threads)
+    return LabelledTable(core, true_labels, pred_labels, rules, input_total)
+
+
+def _rebuild(
+    rows: Array, columns: Array, counts: Array, singletons: Array, threads: int
+) -> _core.Table:
+    if counts.dtype.kind == "f":
+        _require(not len(singletons), "it has singletons beside fractional counts")
+        return _core.count_real(rows, columns, counts, threads)
+    cells = _core.count(rows, columns, counts, threads)
+    if not len(singletons):
+        return cells
+    every_row = np.arange(len(singletons))
+    noise = _core.count(every_row, np.zeros_like(every_row), singletons, threads)
+    targets = np.full(noise.n_columns, _core.SINGLETONS, np.int32)
+    return _core.regroup(
+        [
+            (cells, cells.row_labels.astype(np.int32), cells.column_labels.astype(np.int32)),
+            (noise, noise.row_labels.astype(np.int32), targets),
+        ],
+        threads,
+    )
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _vector(state: Mapping[str, Any], name: str, kinds: str) -> Array:
+    array: Array = state[name]
+    is_vector = isinstance(array, np.ndarray) and array.ndim == 1
+    _require(
+        is_vector and (not len(array) or (array.dtype.kind in kinds and array.itemsize in (4, 8))),
+        f"{name} is not a vector of the right type",
+    )
+    return array if len(array) else np.zeros(0, np.int64)
+
+
+def _labels(labels: Array) -> Array:
+    is_vector = isinstance(labels, np.ndarray) and labels.ndim == 1
+    _require(
+        is_vector and labels.dtype.kind in "biufSUMmO" and labels.itemsize > 0,
+        "its labels are not a vector of labels",
+    )
+    _require(not missing_mask(labels).any(), "a label is missing")
+    return labels.astype(labels.dtype.newbyteorder("="))
