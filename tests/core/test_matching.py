@@ -1,0 +1,157 @@
+"""The matching is the optimum: by brute force, by SciPy, and by its own dual prices."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
+
+from bench import hostile, workloads
+from clustermetrics import _core
+from tests import reference
+from tests.helpers import rows_of
+
+SOLVING = ["automatic", "paths", "bidding", "scaling"]
+COUNTS = [
+    st.just(1),
+    st.integers(1, 3),
+    st.integers(1, 1000),
+    st.integers(10**15, 10**15 + 3),
+    st.integers(1, 2**57),
+]
+
+
+def tables(counts):
+    cell = st.tuples(st.integers(0, 6), st.integers(0, 6))
+    return st.dictionaries(cell, counts, min_size=1, max_size=30)
+
+
+def core_of(cells):
+    rows, columns = np.array(list(cells)).T
+    return _core.count(rows, columns, np.array(list(cells.values())), 1)
+
+
+def assert_proven_optimal(core, result):
+    """Weak duality: no matching exceeds the sum of the prices and of the rows' best profits."""
+    rows, chosen = rows_of(core), result["columns"]
+    matched = chosen[chosen >= 0]
+    assert len(set(matched.tolist())) == len(matched)
+    is_chosen = core.columns == chosen[rows]
+    assert np.count_nonzero(is_chosen) == len(matched)
+    assert core.counts[is_chosen].sum() == result["total"]
+
+    scale = 1 << result["scale_bits"]
+    low, high = result["price_words"].reshape(-1, 2).T
+    if int(core.total) * scale < 2**61:
+        assert not high.any()
+        prices, counts = low.astype(np.int64), core.counts
+    else:
+        prices, counts = (
+            low.astype(object) + (high.astype(object) << 64),
+            core.counts.astype(object),
+        )
+    assert prices.min() >= 0
+    profits = np.maximum.reduceat(counts * scale - prices[core.columns], core.row_start[:-1])
+    bound = int(prices.sum()) + int(np.maximum(profits, 0).sum())
+    assert result["total"] * scale <= bound < (result["total"] + 1) * scale
+
+
+@pytest.mark.parametrize("solving", SOLVING)
+@pytest.mark.parametrize("price_bits", [32, 64, 128])
+@given(cells=st.sampled_from(COUNTS).flatmap(tables))
+def test_against_brute_force(solving, price_bits, cells):
+    core = core_of(cells)
+    result = _core.match_forced(core, 1, solving, price_bits)
+    assert result["total"] == reference.best_matching(cells)
+    assert_proven_optimal(core, result)
+
+
+@pytest.mark.parametrize("solving", SOLVING)
+@given(cells=tables(st.floats(1e-9, 1e3) | st.sampled_from([0.1, 0.2, 0.3])))
+def test_real_weights_against_brute_force(solving, cells):
+    core = core_of(cells)
+    exact = {cell: Fraction(count) for cell, count in cells.items()}
+    total = _core.match_forced(core, 1, solving, 32)["total"]
+    assert total == pytest.approx(float(reference.best_matching(exact)), rel=3e-16)
+    sums, _ = reference.margins(exact)
+    shares = reference.best_matching({cell: n / sums[cell[0]] for cell, n in exact.items()})
+    assert _core.match_row_shares(core, 1, solving) == pytest.approx(float(shares), rel=1e-15)
+
+
+@pytest.mark.parametrize("solving", SOLVING)
+@pytest.mark.parametrize("seed", range(40))
+def test_against_scipy(solving, seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(20, 200, size=2)
+    dense = rng.integers(1, rng.choice([2, 4, 50, 10**6]), shape) + rng.choice([0, 10**7])
+    dense *= rng.random(shape) < rng.choice([0.01, 0.03, 0.1, 1])
+    dense[np.diag_indices(min(shape))] *= rng.choice([1, 30], min(shape))
+    rows, columns = np.nonzero(dense)
+    core = _core.count(rows, columns, dense[rows, columns], 1)
+    result = _core.match_forced(core, 1, solving, 32)
+    assert result["total"] == dense[linear_sum_assignment(dense, maximize=True)].sum()
+    assert_proven_optimal(core, result)
+    shares = dense / np.maximum(1, dense.sum(axis=1, keepdims=True))
+    best = shares[linear_sum_assignment(shares, maximize=True)].sum()
+    assert _core.match_row_shares(core, 1, solving) == pytest.approx(best, rel=1e-13)
+
+
+def scans(core, result):
+    return result["visits"] / (core.n_cells + core.n_rows + core.n_columns)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "zipf-1e6-1e5",
+        "indep-1e6-1e5",
+        "indep-272e3-1e5",
+        "indep-1e6-1e3",
+        "zipfindep-1e6-1e5",
+        "chain-1e6-1e5",
+        "grid-1e6-62500",
+        "band-4e5-1e5",
+        "ring-2e5-1e5",
+        "ladder-3e5-1e5",
+        "torus-4e5-1e5",
+        "lattice-1e6-3e4",
+        "cubes-5e5-1e5",
+        "triangle-5e5-1e3",
+        "wedge-1e6-1e5",
+        "hubs-1e6-1e5",
+        "scarce-5e5-1e5",
+        "ranked-1e6-2e4",
+    ],
+)
+def test_hard_tables_take_few_scans(name):
+    core = _core.count(*workloads.make(name), None, 0)
+    result = _core.match_forced(core, 1, "automatic", 32)
+    assert_proven_optimal(core, result)
+    assert scans(core, result) < 50
+    threaded = _core.match_forced(core, -3, "automatic", 32)
+    assert np.array_equal(threaded["columns"], result["columns"])
+
+
+@pytest.mark.parametrize("war", hostile.WARS)
+def test_price_wars_end(war):
+    core = _core.count(*war(10_000, np.random.default_rng(0)), 0)
+    result = _core.match_forced(core, 1, "automatic", 32)
+    assert_proven_optimal(core, result)
+    assert scans(core, result) < 600
+
+
+@pytest.mark.parametrize(
+    ("solving", "counter"),
+    [("paths", "paths"), ("bidding", "price_updates"), ("scaling", "scaling_phases")],
+)
+def test_forcing_reaches_the_strategy(solving, counter):
+    core = _core.count(*workloads.make("indep-3e3-1e3"), None, 0)
+    assert _core.match_forced(core, 1, solving, 32)[counter] > 0
+
+
+def test_good_clusterings_hardly_reach_the_solver():
+    for name, limit in (("noisy-1e5-1e3", 0), ("zipf-1e5-1e4", 0.5)):
+        core = _core.count(*workloads.make(name), None, 0)
+        assert scans(core, _core.match_forced(core, 1, "automatic", 32)) <= limit

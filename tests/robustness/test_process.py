@@ -1,0 +1,164 @@
+"""Signals, threads, forks and memory: each in an interpreter of its own."""
+
+import sys
+from textwrap import dedent
+
+import pytest
+
+from tests.helpers import run_python
+
+pytestmark = [
+    pytest.mark.process,
+    pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's signals and /proc"),
+]
+
+PRELUDE = """
+import os, resource, signal, sys, threading, time
+import numpy as np
+import clustermetrics as cm
+from bench import hostile, workloads
+
+def status(field):
+    with open("/proc/self/status") as lines:
+        return next(int(line.split()[1]) << 10 for line in lines if line.startswith(field))
+"""
+
+
+def run(script):
+
+    return run_python(PRELUDE + dedent(script))
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "labels = np.broadcast_to(np.arange(10**6), (10**7, 10**6)); job = lambda: cm.evaluate(labels, labels)",
+        "labels = np.broadcast_to(np.int8(0), 10**13); job = lambda: cm.evaluate(labels, labels)",
+        "r, c, n = hostile.war_sums(10**6, np.random.default_rng(0)); job = cm.contingency(r, c, sample_weight=n).match",
+        "n = np.arange(10**5); table = cm.contingency(n, n, sample_weight=n * 1000 + 1) + cm.contingency([0], [1]); job = lambda: table.scores('ami')",
+    ],
+    ids=["sparse counting", "dense counting", "matching", "expected information"],
+)
+def test_ctrl_c_stops_a_job_that_would_run_for_minutes(job):
+    script = f"""
+        {job}
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            job()
+        except KeyboardInterrupt:
+            print("stopped", cm.purity_score([0], [0]), len(os.listdir("/proc/self/task")) < 8)
+    """
+    assert run(script) == "stopped 1.0 True"
+
+
+def test_a_forked_child_can_score():
+    script = """
+        pair = workloads.make("zipf-1e6-1e5")
+        expected = cm.evaluate(*pair, "all")
+        threading.Thread(target=lambda: [cm.evaluate(*pair) for _ in range(20)]).start()
+        for _ in range(5):
+            if not (child := os.fork()):
+                os._exit(cm.evaluate(*pair, "all") != expected)
+            print(os.waitpid(child, 0)[1])
+    """
+    assert run(script).split() == ["0"] * 5
+
+
+def test_exit_while_a_daemon_thread_is_scoring():
+    script = """
+        pair = workloads.make("noisy-1e5-1e3")
+        def score():
+            while True:
+                cm.evaluate(*pair)
+        for _ in range(3):
+            threading.Thread(target=score, daemon=True).start()
+        time.sleep(0.2)
+        print("done")
+    """
+    assert run(script) == "done"
+
+
+def test_running_out_of_memory_at_any_point():
+    script = """
+        true, pred = workloads.make("ids-2e6-1e6")
+        expected = cm.evaluate(true, pred, n_threads=4)
+        outcomes = set()
+        for spare in range(0, 400, 13):
+            resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + (spare << 20), -1))
+            try:
+                outcomes.add(cm.evaluate(true, pred, n_threads=4) == expected)
+            except MemoryError:
+                outcomes.add("refused")
+            resource.setrlimit(resource.RLIMIT_AS, (-1, -1))
+        print(sorted(map(str, outcomes)), cm.evaluate(true, pred) == expected)
+    """
+    assert run(script) == "['True', 'refused'] True"
+
+
+@pytest.mark.parametrize(
+    ("name", "threads"),
+    [("noisy-2e7-1e2", 2), ("noisy-1e7-2e3", 32), ("ids-5e6-1e5", 32), ("indep-4e6-1e6", 2)],
+)
+def test_peak_memory(name, threads):
+    script = f"""
+        true, pred = workloads.make("{name}")
+        with open("/proc/self/clear_refs", "w") as peak:
+            peak.write("5")
+        before = status("VmRSS")
+        cm.evaluate(true, pred, n_threads={threads})
+        used = status("VmHWM") - before
+        table = cm.contingency(true, pred)
+        print(used / (64e6 + 48 * table.nnz + 100 * sum(table.shape)))
+    """
+    assert float(run(script)) <= 1
+
+
+def test_nothing_leaks():
+    script = """
+        small, large = workloads.make("noisy-20-3"), workloads.make("zipf-2e5-2e4")
+        words = ["a", "b", None] * 5
+
+        def work(scale):
+            for _ in range(1000 * scale):
+                cm.adjusted_rand_score(*small)
+            for _ in range(scale):
+                cm.evaluate(*large)
+                for _ in range(10):
+                    cm.contingency(words, np.array(words, str), missing="drop").match().counts
+
+        work(30)
+        before = status("VmRSS"), sys.getrefcount(small[0]), sys.getrefcount(words[0])
+        work(1000)
+        after = status("VmRSS"), sys.getrefcount(small[0]), sys.getrefcount(words[0])
+        print(after[0] - before[0] < 6 << 20, after[1:] == before[1:])
+    """
+    assert run(script) == "True True"
+
+
+def test_the_import_needs_numpy_alone():
+    script = """
+        import sys, numpy
+        before = set(sys.modules)
+        import clustermetrics as cm
+        cm.contingency(["a"], [1.0], ignore=0).match().relabel([1])
+        cm.experiments.compute_clustering_metrics([0], [0])
+        loaded = {name.partition(".")[0] for name in set(sys.modules) - before}
+        print(sorted(loaded - set(sys.stdlib_module_names) - {"numpy"}))
+    """
+    assert run_python(script) == "['clustermetrics']"
+
+
+def test_omp_num_threads_limits_the_threads():
+    script = """
+        labels = np.broadcast_to(np.arange(1000, dtype="i2"), (300_000, 1000))
+        for setting in ("1", "3"):
+            os.environ["OMP_NUM_THREADS"] = setting
+            caller = threading.Thread(target=cm.evaluate, args=(labels, labels))
+            before = most = len(os.listdir("/proc/self/task"))
+            caller.start()
+            while caller.is_alive():
+                most = max(most, len(os.listdir("/proc/self/task")))
+            print(most - before)
+            time.sleep(0.1)
+    """
+    assert run(script).split() == ["1", "3"]

@@ -1,0 +1,107 @@
+"""Dask on a real cluster of worker processes, on loopback."""
+
+import os
+import signal
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import clustermetrics as cm
+from bench import workloads
+
+pytestmark = pytest.mark.process
+TRUE, PRED = workloads.make("zipf-6e4-2e3")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        LocalCluster(n_workers=2, processes=True, **settings) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_arrays_with_unequal_chunks():
+    options = {"noise": int(PRED[0]), "ignore": int(TRUE[1])}
+    weights = TRUE % 3
+    table = cm.contingency(
+        da.from_array(TRUE, 3100), da.from_array(PRED, 7000), sample_weight=weights, **options
+    )
+    whole = cm.contingency(TRUE, PRED, sample_weight=weights, **options)
+    assert table == whole
+    assert table.scores("all") == whole.scores("all")
+
+
+def test_volumes_unknown_chunks_and_labels_in_memory():
+    expected = cm.evaluate(TRUE, PRED)
+    true, pred = TRUE.reshape(20, 30, 100), PRED.reshape(20, 30, 100)
+    assert (
+        cm.evaluate(da.from_array(true, (7, 30, 50)), da.from_array(pred, (20, 9, 100))) == expected
+    )
+    lazy = da.from_array(TRUE, 20_000)
+    assert cm.evaluate(lazy[lazy >= 0], list(map(str, PRED))) == expected
+    counter = cm.Accumulator()
+    counter.update(lazy, PRED[:, None])
+    assert counter.table().scores() == expected
+
+
+def test_series_from_parquet(tmp_path):
+    frame = pd.DataFrame({"true": TRUE.astype(str), "pred": pd.array(PRED, "Int64"), "w": TRUE % 3})
+    frame.loc[::11, "pred"] = pd.NA
+    frame["padding"] = frame["true"] * 20
+    dd.from_pandas(frame, npartitions=12).to_parquet(tmp_path, write_index=False)
+    lazy = dd.read_parquet(tmp_path)
+    for name in ("true", "padding"):
+        table = cm.contingency(lazy[name], lazy["pred"], sample_weight=lazy["w"], missing="noise")
+        assert table == cm.contingency(
+            frame[name], frame["pred"], sample_weight=frame["w"], missing="noise"
+        )
+    kept = lazy[lazy["w"] > 0].dropna()
+    assert cm.contingency(kept["true"], kept["pred"]).total == len(frame[frame["w"] > 0].dropna())
+
+
+def test_series_that_can_be_lined_up():
+    true, pred = dd.from_pandas(pd.Series(TRUE), 3), dd.from_pandas(pd.Series(PRED), 5)
+    for other in (pred, da.from_array(PRED, 9999), PRED):
+        assert cm.evaluate(true, other) == cm.evaluate(TRUE, PRED)
+
+
+def test_series_that_cannot_be_lined_up():
+    true, pred = dd.from_pandas(pd.Series(TRUE), 3).clear_divisions(), pd.Series(PRED)
+    for other in (
+        dd.from_pandas(pred, 4),
+        dd.from_pandas(pred[:-9], 3),
+        dd.from_pandas(pred[::-1], 3, sort=False),
+    ):
+        with pytest.raises(ValueError, match="cannot be lined up"):
+            cm.evaluate(true, other)
+
+
+def test_errors_come_back_from_the_workers():
+    holed = da.from_array(np.array([0, 1, np.nan, 2]), 2)
+    with pytest.raises(ValueError, match="In chunk 1: labels_pred has 1 missing value"):
+        cm.evaluate(da.zeros(4, chunks=2), holed)
+    with pytest.raises(ValueError, match="No points are left"):
+        cm.evaluate(da.zeros(4, chunks=2), da.zeros(4), ignore=0)
+    with pytest.raises(ValueError, match="inconsistent numbers of samples"):
+        cm.evaluate(holed, da.zeros(5))
+
+
+def test_a_worker_is_killed_mid_run(tmp_path):
+    marker = tmp_path / "killed"
+
+    def die_once(block, block_id=None):
+        if block_id == (11,) and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return block
+
+    true = da.from_array(TRUE, 3000).map_blocks(die_once, meta=TRUE[:0])
+    assert cm.contingency(true, da.from_array(PRED, 3000)) == cm.contingency(TRUE, PRED)
+    assert marker.exists()
