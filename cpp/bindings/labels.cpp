@@ -1,4 +1,6 @@
-// Labels that are not integers yet: Python objects and fixed-width strings.
+// Labels that are not integers yet: Python objects and strings.
+#include <pybind11/stl.h>
+
 #include "call.hpp"
 #include "convert.hpp"
 #include "encode/text.hpp"
@@ -53,19 +55,53 @@ py::tuple encode_objects(const py::list& items) {
     return py::make_tuple(take_array<std::int32_t>(std::move(codes)), distinct);
 }
 
-py::tuple encode_strings(const py::array& array) {
+template <class Chunk>
+py::tuple encode_chunks(const std::vector<Chunk>& chunks, int threads) {
+    std::size_t size = 0;
+    for (const Chunk& chunk : chunks) size += chunk.size;
+    Buffer<Index> codes(size);
+    TextList distinct = call_core(size, threads, [&](Runtime& runtime) {
+        return encode_texts(std::span(chunks), codes.data(), runtime);
+    });
+    return py::make_tuple(take_array<std::int32_t>(std::move(codes)),
+                          take_array<std::uint8_t>(std::move(distinct.bytes)),
+                          take_array<std::int64_t>(std::move(distinct.starts)));
+}
+
+const unsigned char* bytes_of(const py::array& array) {
+    return static_cast<const unsigned char*>(array.data());
+}
+
+py::tuple encode_strings(const py::array& array, int threads) {
     const char kind = array.dtype().kind();
     if (array.ndim() != 1 || (kind != 'S' && kind != 'U') || array.itemsize() == 0) {
         throw py::type_error("Expected a 1D array of fixed-width strings.");
     }
-    const TextArray text{static_cast<const unsigned char*>(array.data()),
-                         static_cast<std::size_t>(array.size()),
-                         static_cast<std::size_t>(array.itemsize()), array.strides(0)};
-    Buffer<Index> codes(text.size);
-    Buffer<unsigned char> distinct = call_core(
-        text.size, 1, [&](Runtime& runtime) { return encode_text(text, codes.data(), runtime); });
-    return py::make_tuple(take_array<std::int32_t>(std::move(codes)),
-                          take_array<std::uint8_t>(std::move(distinct)));
+    const FixedTexts texts{bytes_of(array), static_cast<std::size_t>(array.size()),
+                           static_cast<std::size_t>(array.itemsize()), array.strides(0)};
+    return encode_chunks(std::vector{texts}, threads);
+}
+
+using OffsetsAndBytes = std::vector<std::pair<py::array, py::array>>;
+
+template <class Offset>
+py::tuple encode_with_offsets(const OffsetsAndBytes& arrays, int threads) {
+    std::vector<OffsetTexts<Offset>> chunks;
+    for (const auto& [offsets, data] : arrays) {
+        require(py::isinstance<py::array_t<Offset, py::array::c_style>>(offsets) &&
+                    py::isinstance<py::array_t<std::uint8_t, py::array::c_style>>(data) &&
+                    offsets.size() > 0,
+                "Expected contiguous offsets of one integer type, and contiguous bytes.");
+        chunks.push_back({bytes_of(data), static_cast<std::size_t>(offsets.size() - 1),
+                          static_cast<std::size_t>(data.size()), bytes_of(offsets)});
+    }
+    return encode_chunks(chunks, threads);
+}
+
+py::tuple encode_string_chunks(const OffsetsAndBytes& arrays, int threads) {
+    return !arrays.empty() && arrays[0].first.itemsize() == 8
+               ? encode_with_offsets<std::int64_t>(arrays, threads)
+               : encode_with_offsets<std::int32_t>(arrays, threads);
 }
 
 }  // namespace
@@ -74,6 +110,7 @@ void bind_labels(py::module_& module) {
     module.def("integers_of", &integers_of);
     module.def("encode_objects", &encode_objects);
     module.def("encode_strings", &encode_strings);
+    module.def("encode_string_chunks", &encode_string_chunks);
 }
 
 }  // namespace clustermetrics::bindings

@@ -75,7 +75,7 @@ class Accumulator:
                 labels_true, labels_pred, sample_weight, self._rules, self._threads, images=True
             )
         else:
-            points = read_points(labels_true, labels_pred, sample_weight, images=True)
+            points = read_points(labels_true, labels_pred, sample_weight, self._threads, images=True)
             if _can_wait(points):
                 with self._lock:
                     self._buffer(points.true.keys, points.pred.keys)
@@ -130,7 +130,7 @@ class Accumulator:
     def _count_buffered(self) -> LabelledTable:
         true, pred = self._state.buffers or (np.zeros(0, int), np.zeros(0, int))
         filled = slice(self._state.buffered)
-        points = read_points(true[filled], pred[filled], None, images=False)
+        points = read_points(true[filled], pred[filled], None, self._threads, images=False)
         return count_labelled(points, self._rules, self._threads)
 
     def _stacked(

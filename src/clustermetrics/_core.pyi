@@ -86,7 +86,14 @@ def integers_of(items: list[Any], /) -> NDArray[np.int64] | None:
     """The items as an array, if all are plain ints that fit."""
 
 def encode_objects(items: list[Any], /) -> tuple[NDArray[np.int32], list[Any]]: ...
-def encode_strings(array: NDArray[Any], /) -> tuple[NDArray[np.int32], NDArray[np.uint8]]: ...
+
+# A code for each string, the distinct strings end to end, and their offsets.
+_Strings: TypeAlias = tuple[NDArray[np.int32], NDArray[np.uint8], NDArray[np.int64]]
+
+def encode_strings(array: NDArray[Any], threads: int, /) -> _Strings: ...
+def encode_string_chunks(
+    offsets_and_bytes: Sequence[tuple[NDArray[Any], NDArray[np.uint8]]], threads: int, /
+) -> _Strings: ...
 
 # For tests: each strategy by name, with the dual prices and the work done
 

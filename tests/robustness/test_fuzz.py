@@ -137,6 +137,8 @@ def test_columns_agree_with_lists(convert, data):
 
 @given(st.data())
 def test_the_extensions_entry_points(data):
+    offsets = st.lists(st.integers(-2, 40)).map(lambda x: np.array(x, np.int32))
+    text = st.binary(max_size=40).map(lambda x: np.frombuffer(x, np.uint8))
     table = _core.count(np.array([0, 0, 1, 2]), np.array([0, 1, 1, 2]), None, 1)
     targets = npst.arrays(
         np.int32, st.integers(2, 3), elements=st.integers(-3, 4) | st.just(2**31 - 1)
@@ -151,7 +153,8 @@ def test_the_extensions_entry_points(data):
             st.lists(st.tuples(st.just(table) | JSON, targets, targets), max_size=3),
             threads,
         ),
-        (_core.encode_strings, anything),
+        (_core.encode_strings, anything, threads),
+        (_core.encode_string_chunks, st.lists(st.tuples(offsets | ARRAYS, text | ARRAYS)), threads),
         (_core.encode_objects, anything),
         (_core.integers_of, anything),
         (_core.match, anything, threads),

@@ -1,117 +1,138 @@
 #include "encode/text.hpp"
 
 #include <array>
-#include <cstring>
-
-#include "base/cpu.hpp"
-#include "base/hash.hpp"
+#include <deque>
+#include <numeric>
 
 namespace clustermetrics {
 namespace {
 
-// Items between the prefetch of their slots and their use.
+// Strings between the prefetch of their slots and their use.
 constexpr std::size_t kBatch = 64;
+// The workers' tables are joined on one thread, which more of them would not repay.
+constexpr unsigned kMaxWorkers = 8;
+// With this many points for each string, sorting the strings costs less than reading the points,
+// and spares a caller who wants the labels in order from regrouping the table.
+constexpr std::size_t kPointsPerSortedText = 32;
 
-// The words are weighted independently and summed, so their multiplications overlap.
-std::uint32_t hash_item(const unsigned char* item, std::size_t width, Key seed) {
-    Key sum = 0;
-    const auto add = [&](Key word) {
-        seed += 0x9e3779b97f4a7c15;
-        const Key product = (word ^ seed) * 0xbf58476d1ce4e5b9;
-        sum += (product ^ (product >> 29)) * 0x94d049bb133111eb;
-    };
-    Key word = 0;
-    if (width < sizeof word) {
-        for (std::size_t i = 0; i < width; ++i) word = word << 8 | item[i];
-    } else {
-        for (std::size_t i = 0; i + sizeof word < width; i += sizeof word) {
-            std::memcpy(&word, item + i, sizeof word);
-            add(word);
+struct Task {
+    std::size_t chunk, begin, end;
+    Index* codes;
+    unsigned worker = 0;
+};
+
+template <class Texts>
+void encode_range(const Texts texts, std::size_t begin, std::size_t end, Index* codes,
+                  TextTable& table, Runtime& runtime) {
+    WorkMeter work(runtime);
+    std::array<Key, kBatch> lows, highs, hashes;
+    for (; begin < end; begin += kBatch, codes += kBatch) {
+        const std::size_t count = std::min(kBatch, end - begin);
+        std::size_t bytes = 0;
+        for (std::size_t i = 0; i < count; ++i) {
+            const Text text = texts[begin + i];
+            const auto [low, high] = table.print_of(text);
+            lows[i] = low;
+            highs[i] = high;
+            hashes[i] = table.hash_of(low, high);
+            table.prefetch_slot(hashes[i]);
+            bytes += text.size;
         }
-        std::memcpy(&word, item + width - sizeof word, sizeof word);
-    }
-    add(word);
-    return static_cast<std::uint32_t>(sum >> 32);
-}
-
-class TextTable {
-public:
-    TextTable(std::size_t width, Runtime& runtime) : width_(width), runtime_(runtime) {}
-
-    void prefetch_slot(std::uint32_t hash) const { prefetch(&slots_[hash >> shift_]); }
-
-    void prefetch_item(std::uint32_t hash) const {
-        const Slot slot = slots_[hash >> shift_];
-        if (slot.code != kNoIndex) prefetch(items_.data() + slot.code * width_);
-    }
-
-    Index code_of(const unsigned char* item, std::uint32_t hash) {
-        std::size_t place = hash >> shift_;
-        for (; slots_[place].code != kNoIndex; place = (place + 1) & (slots_.size() - 1)) {
-            const Slot slot = slots_[place];
-            if (slot.hash == hash &&
-                std::memcmp(items_.data() + slot.code * width_, item, width_) == 0) {
-                return slot.code;
+        if (bytes >= 16 * count) {
+            for (std::size_t i = 0; i < count; ++i) table.prefetch_text(hashes[i]);
+        }
+        for (std::size_t i = 0; i < count; ++i) {
+            codes[i] = table.quick_code(lows[i], highs[i], hashes[i]);
+            if (codes[i] == kNoIndex) [[unlikely]] {
+                codes[i] = table.code_of(texts[begin + i], lows[i], highs[i], hashes[i]);
             }
         }
-        require_cluster_limit(std::size_t{distinct_} + 1);
-        items_.insert(items_.end(), item, item + width_);
-        slots_[place] = {hash, distinct_};
-        if (++distinct_ > slots_.size() / 4 && shift_ > 0) grow();
-        return distinct_ - 1;
+        work.add(count + bytes / 8);
     }
+}
 
-    Buffer<unsigned char> take_items() { return std::move(items_); }
+OffsetTexts<std::int64_t> view_of(const TextList& texts) {
+    return {texts.bytes.data(), texts.size(), texts.bytes.size(),
+            reinterpret_cast<const unsigned char*>(texts.starts.data())};
+}
 
-private:
-    struct Slot {
-        std::uint32_t hash;
+// Sorts by bytes, which for UTF-8 is Python's order, and returns the new place of each string.
+Buffer<Index> sort_texts(TextList& texts, Runtime& runtime) {
+    struct Entry {
+        Key head;  // the first bytes, which settle most comparisons
         Index code;
     };
-
-    void grow() {
-        Buffer<Slot> larger(2 * slots_.size(), Slot{0, kNoIndex});
-        --shift_;
-        runtime_.in_order(slots_.size(), [&](std::size_t old) {
-            if (slots_[old].code == kNoIndex) return;
-            std::size_t place = slots_[old].hash >> shift_;
-            while (larger[place].code != kNoIndex) place = (place + 1) & (larger.size() - 1);
-            larger[place] = slots_[old];
-        });
-        slots_ = std::move(larger);
-    }
-
-    std::size_t width_;
-    Runtime& runtime_;
-    int shift_ = 24;
-    Buffer<Slot> slots_ = Buffer<Slot>(std::size_t{1} << (32 - shift_), Slot{0, kNoIndex});
-    Buffer<unsigned char> items_;
-    Index distinct_ = 0;
-};
+    Buffer<Entry> entries(texts.size());
+    runtime.in_order(texts.size(), [&](std::size_t code) {
+        const Text text = texts[code];
+        Key head = 0;
+        for (std::size_t i = 0; i < 8; ++i) head = head << 8 | (i < text.size ? text.data[i] : 0);
+        entries[code] = {head, static_cast<Index>(code)};
+    });
+    WorkMeter work(runtime);
+    std::sort(entries.begin(), entries.end(), [&](const Entry& left, const Entry& right) {
+        work.add(1);
+        if (left.head != right.head) return left.head < right.head;
+        const Text a = texts[left.code], b = texts[right.code];
+        return std::lexicographical_compare(a.data, a.data + a.size, b.data, b.data + b.size);
+    });
+    TextList sorted;
+    Buffer<Index> places(texts.size());
+    runtime.in_order(entries.size(), [&](std::size_t place) {
+        sorted.push_back(texts[entries[place].code]);
+        places[entries[place].code] = static_cast<Index>(place);
+    });
+    texts = std::move(sorted);
+    return places;
+}
 
 }  // namespace
 
-Buffer<unsigned char> encode_text(const TextArray& text, Index* codes, Runtime& runtime) {
-    const auto item = [&](std::size_t i) {
-        return text.data + static_cast<std::ptrdiff_t>(i) * text.stride;
-    };
-    const Key seed = fresh_seed();
-    TextTable table(text.width, runtime);
-    WorkMeter work(runtime);
-    for (std::size_t begin = 0; begin < text.size; begin += kBatch) {
-        const std::size_t count = std::min(kBatch, text.size - begin);
-        std::array<std::uint32_t, kBatch> hashes;
-        for (std::size_t i = 0; i < count; ++i) {
-            hashes[i] = hash_item(item(begin + i), text.width, seed);
-            table.prefetch_slot(hashes[i]);
+template <class Chunk>
+TextList encode_texts(std::span<const Chunk> chunks, Index* codes, Runtime& runtime) {
+    std::vector<Task> tasks;
+    std::size_t size = 0;
+    for (std::size_t chunk = 0; chunk < chunks.size(); size += chunks[chunk++].size) {
+        for (std::size_t begin = 0; begin < chunks[chunk].size; begin += runtime.task_size()) {
+            const std::size_t end = std::min(chunks[chunk].size, begin + runtime.task_size());
+            tasks.push_back({chunk, begin, end, codes + size + begin});
         }
-        for (std::size_t i = 0; i < count; ++i) table.prefetch_item(hashes[i]);
-        for (std::size_t i = 0; i < count; ++i) {
-            codes[begin + i] = table.code_of(item(begin + i), hashes[i]);
-        }
-        work.add(count * text.width);
     }
-    return table.take_items();
+    const unsigned workers = std::min(runtime.workers_for(size), kMaxWorkers);
+    std::deque<TextTable> tables;
+    while (tables.size() < workers) tables.emplace_back(runtime);
+    runtime.for_tasks(tasks.size(), workers, [&](std::size_t number, unsigned worker) {
+        Task& task = tasks[number];
+        task.worker = worker;
+        encode_range(chunks[task.chunk], task.begin, task.end, task.codes, tables[worker], runtime);
+    });
+
+    std::vector<Buffer<Index>> joined_codes(workers);
+    joined_codes[0].resize(tables[0].texts().size());
+    std::iota(joined_codes[0].begin(), joined_codes[0].end(), Index{0});
+    for (unsigned worker = 1; worker < workers; ++worker) {
+        const TextList own = tables[worker].take_texts();
+        joined_codes[worker].resize(own.size());
+        encode_range(view_of(own), 0, own.size(), joined_codes[worker].data(), tables[0], runtime);
+    }
+    TextList texts = tables[0].take_texts();
+    if (texts.size() <= size / kPointsPerSortedText) {
+        const Buffer<Index> places = sort_texts(texts, runtime);
+        for (Buffer<Index>& own : joined_codes) {
+            runtime.in_order(own.size(), [&](std::size_t i) { own[i] = places[own[i]]; });
+        }
+    }
+    runtime.for_tasks(tasks.size(), workers, [&](std::size_t number, unsigned) {
+        const Task& task = tasks[number];
+        const Index* joined = joined_codes[task.worker].data();
+        std::for_each_n(task.codes, task.end - task.begin,
+                        [joined](Index& code) { code = joined[code]; });
+    });
+    return texts;
 }
+
+template TextList encode_texts(std::span<const FixedTexts>, Index*, Runtime&);
+template TextList encode_texts(std::span<const OffsetTexts<std::int32_t>>, Index*, Runtime&);
+template TextList encode_texts(std::span<const OffsetTexts<std::int64_t>>, Index*, Runtime&);
 
 }  // namespace clustermetrics

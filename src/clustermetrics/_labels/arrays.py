@@ -13,7 +13,7 @@ from .column import Array, Column
 from .objects import encode_objects
 
 
-def encode_array(array: Array, name: str) -> Column:
+def encode_array(array: Array, name: str, threads: int = 1) -> Column:
     dtype = array.dtype
     native = dtype if dtype.isnative else dtype.newbyteorder("=")
     if dtype.kind in "iub":
@@ -24,7 +24,7 @@ def encode_array(array: Array, name: str) -> Column:
         keys = array.view(bits.newbyteorder(dtype.byteorder))
         return Column(keys, lambda keys: keys.astype(bits).view(native), None, False)
     if dtype.kind in "SU" and dtype.itemsize:
-        codes, distinct = _core.encode_strings(array.reshape(-1))
+        codes, distinct, _ = _core.encode_strings(array.reshape(-1), threads)
         return Column(
             codes.reshape(array.shape), lambda keys: distinct.view(dtype)[keys].astype(native)
         )
@@ -33,9 +33,9 @@ def encode_array(array: Array, name: str) -> Column:
     return encode_objects(array.reshape(-1).tolist(), name).reshaped(array.shape)
 
 
-def encode_masked(array: Array, mask: Array, name: str) -> Column:
+def encode_masked(array: Array, mask: Array, name: str, threads: int = 1) -> Column:
     """Encode an array whose entries are missing wherever `mask` is set."""
-    column = encode_array(array, name)
+    column = encode_array(array, name, threads)
     if not mask.any():
         return column
     keys = column.keys.astype(np.int64)

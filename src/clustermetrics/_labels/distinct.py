@@ -73,7 +73,7 @@ def _concatenate_natively(arrays: list[Array]) -> Array | None:
 
 def unify(labels: Array) -> tuple[Array, Array]:
     """Return the distinct labels in order, and the place of each given label among them."""
-    if labels.dtype == object:
+    if labels.dtype == object and not _is_ascending_text(labels):
         codes, distinct = _core.encode_objects(labels.tolist())
         order = np.array(_object_order(distinct), np.intp)
         places = np.empty(len(order), np.int32)
@@ -91,6 +91,10 @@ def unify(labels: Array) -> tuple[Array, Array]:
     places = np.empty(len(order), np.int32)
     places[order] = np.cumsum(is_first, dtype=np.int32) - 1
     return ordered[is_first], places
+
+
+def _is_ascending_text(labels: Array) -> bool:
+    return set(map(type, labels)) == {str} and bool(np.all(labels[:-1] < labels[1:]))
 
 
 def _object_order(labels: list[Any]) -> list[int]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from .._errors import InvalidParameterError
 from .arrays import encode_array, encode_masked, encode_sequence
+from .arrow import encode_arrow
 from .column import Array, Column, Labels
 from .objects import encode_objects, object_array
 
@@ -23,27 +24,27 @@ def is_instance(value: object, module: str, *classes: str) -> bool:
     return any(isinstance(value, getattr(library, name, ())) for name in classes)
 
 
-def encode(labels: Labels, name: str) -> Column:
+def encode(labels: Labels, name: str, threads: int = 0) -> Column:
     """Encode any supported container. `name` is the argument's, for messages."""
     if isinstance(labels, np.ndarray):
         if is_instance(labels, "numpy.ma", "MaskedArray") and labels.dtype.names is None:
-            return encode_masked(np.asarray(labels), np.ma.getmaskarray(labels), name)
-        return encode_array(labels if labels.dtype.names else np.asarray(labels), name)
+            return encode_masked(np.asarray(labels), np.ma.getmaskarray(labels), name, threads)
+        return encode_array(labels if labels.dtype.names else np.asarray(labels), name, threads)
     if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
         return encode_sequence(labels, name)
     labels = only_column(labels, name)
     if is_instance(labels, "pandas", "Series", "Index") or is_instance(
         labels, "pandas.api.extensions", "ExtensionArray"
     ):
-        return _encode_pandas(labels, name)
+        return _encode_pandas(labels, name, threads)
     if is_instance(labels, "polars", "Series"):
         return _encode_polars(labels, name)
     if is_instance(labels, "pyarrow", "Array", "ChunkedArray"):
-        return _encode_arrow(labels, name)
+        return encode_arrow(labels, name, threads)
     if is_instance(labels, "torch", "Tensor"):
         return encode_array(tensor_to_numpy(labels, name), name)
     if hasattr(labels, "__array__"):
-        return encode(np.asanyarray(labels), name)
+        return encode(np.asanyarray(labels), name, threads)
     raise InvalidParameterError(
         f"{name} must be a list, array or column of labels, not {type(labels).__name__}."
     )
@@ -70,7 +71,7 @@ def tensor_to_numpy(tensor: Any, name: str) -> Array:
     return array
 
 
-def _encode_pandas(labels: Any, name: str) -> Column:
+def _encode_pandas(labels: Any, name: str, threads: int) -> Column:
     pandas = sys.modules["pandas"]
     if isinstance(labels, pandas.MultiIndex):
         return encode_objects(labels.tolist(), name)
@@ -80,7 +81,7 @@ def _encode_pandas(labels: Any, name: str) -> Column:
     if isinstance(values, pandas.Categorical):
         codes, distinct = values.codes, values.categories
     elif isinstance(values, pandas.arrays.ArrowExtensionArray):
-        return _encode_arrow(values.__arrow_array__(), name)
+        return encode_arrow(values.__arrow_array__(), name, threads)
     elif values.dtype.kind in "iub" and hasattr(values.dtype, "numpy_dtype"):
         filled = values.to_numpy(values.dtype.numpy_dtype, na_value=values.dtype.type(0))
         return encode_masked(filled, values.isna(), name)
@@ -139,59 +140,3 @@ def _encode_polars_categorical(series: Any, polars: Any) -> Column:
         return object_array(distinct.gather(found).to_list())
 
     return Column(codes, decode, -1)
-
-
-def _encode_arrow(values: Any, name: str) -> Column:
-    arrow = sys.modules["pyarrow"]
-    types = arrow.types
-    if isinstance(values, arrow.Array):
-        values = arrow.chunked_array([values])
-    kind = values.type
-    if types.is_dictionary(kind):
-        return _encode_arrow_dictionary(values, name)
-    if types.is_integer(kind) or types.is_boolean(kind):
-        if not values.null_count:
-            return encode_array(values.to_numpy(), name)
-        filled = values.fill_null(False if types.is_boolean(kind) else 0)
-        return encode_masked(filled.to_numpy(), values.is_null().to_numpy(), name)
-    if types.is_time64(kind):  # Python's time would drop the nanoseconds
-        values = values.cast("int64").cast(arrow.duration(kind.unit))
-    if types.is_floating(kind) or str(values.type).startswith(("timestamp", "date", "duration")):
-        return encode_array(values.to_numpy(), name)
-    if len(values) and ("string" in str(kind) or "binary" in str(kind)) and not kind.num_fields:
-        # The chunks that this makes all share one dictionary.
-        chunks = values.dictionary_encode().chunks
-        distinct = chunks[-1].dictionary
-        codes = _arrow_codes(arrow.chunked_array([chunk.indices for chunk in chunks]))
-        return Column(codes, lambda keys: object_array(distinct.to_pylist())[keys], -1)
-    return encode_objects(values.to_pylist(), name)
-
-
-def _arrow_codes(indices: Any) -> Array:
-    codes: Array = (
-        indices.cast("int64").fill_null(-1) if indices.null_count else indices
-    ).to_numpy()
-    return codes
-
-
-def _encode_arrow_dictionary(values: Any, name: str) -> Column:
-    """Each chunk has its own dictionary, which may hold repeats and nulls."""
-    arrow = sys.modules["pyarrow"]
-    chunks = values.chunks
-    shared = all(chunk.dictionary.equals(chunks[0].dictionary) for chunk in chunks[1:])
-    dictionaries = [chunk.dictionary for chunk in (chunks[:1] if shared else chunks)]
-    null = arrow.nulls(1, values.type.value_type)
-    entries = _encode_arrow(arrow.chunked_array([*dictionaries, null]), name)
-    key_of = entries.keys
-    if key_of.min() >= -(2**31) and key_of.max() < 2**31:
-        key_of = key_of.astype(np.int32)
-    keys = np.empty(len(values), key_of.dtype)
-    point = entry = 0
-    for chunk in chunks:
-        codes = _arrow_codes(arrow.chunked_array([chunk.indices]))
-        if entry:
-            codes = np.where(codes < 0, -1, codes.astype(np.int64) + entry)
-        key_of.take(codes, out=keys[point : point + len(chunk)], mode="wrap")  # -1 is the null
-        point += len(chunk)
-        entry += 0 if shared else len(chunk.dictionary)
-    return entries._replace(keys=keys, keys_are_labels=False)

@@ -53,7 +53,7 @@ def count_any(
         from .distributed import count_on_dask
 
         return count_on_dask(true, pred, weights, rules, images=images)
-    points = read_points(true, pred, weights, images=images)
+    points = read_points(true, pred, weights, threads, images=images)
     return count_labelled(points, rules, threads), points.true.keys.size > 0
 
 
@@ -69,7 +69,7 @@ def core_table(
         return table.core, threads
     rules = parse_rules(options) if options else NO_RULES
     threads = parse_threads(options.get("n_threads"))
-    points = read_points(true, pred, weights, images=images)
+    points = read_points(true, pred, weights, threads, images=images)
     core = count_unlabelled(points, rules, threads)
     require_points(core, rules, had_points=points.true.keys.size > 0)
     return core, threads

@@ -72,7 +72,7 @@ def _count_chunk(
             f"length or index. {_ALIGN_ADVICE}"
         )
     try:
-        points = read_points(true, pred, weights, images=images)
+        points = read_points(true, pred, weights, 1, images=images)
         return _Partial(count_labelled(points, rules, 1), points.true.keys.size > 0)
     except ValueError as error:
         raise type(error)(f"In chunk {number}: {error}") from None

@@ -1,0 +1,91 @@
+"""Labels in Arrow columns. A caller who holds one has imported pyarrow."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .arrays import encode_array, encode_masked
+from .column import Array, Column
+from .objects import encode_objects, object_array
+
+
+def encode_arrow(values: Any, name: str, threads: int) -> Column:
+    arrow = sys.modules["pyarrow"]
+    types = arrow.types
+    if isinstance(values, arrow.Array):
+        values = arrow.chunked_array([values])
+    kind = values.type
+    if types.is_dictionary(kind):
+        return _encode_dictionary(values, name, threads)
+    if types.is_integer(kind) or types.is_boolean(kind):
+        if not values.null_count:
+            return encode_array(values.to_numpy(), name)
+        filled = values.fill_null(False if types.is_boolean(kind) else 0)
+        return encode_masked(filled.to_numpy(), values.is_null().to_numpy(), name)
+    if types.is_time64(kind):  # Python's time would drop the nanoseconds
+        values = values.cast("int64").cast(arrow.duration(kind.unit))
+    if types.is_floating(kind) or str(values.type).startswith(("timestamp", "date", "duration")):
+        return encode_array(values.to_numpy(), name)
+    if str(kind) in ("string_view", "binary_view") or types.is_fixed_size_binary(kind):
+        values = values.cast("large_string" if "string" in str(kind) else "large_binary")
+    if str(values.type).removeprefix("large_") in ("string", "binary"):
+        return _encode_strings(values, threads)
+    return encode_objects(values.to_pylist(), name)
+
+
+def _encode_strings(values: Any, threads: int) -> Column:
+    """The core reads Arrow's buffers: with many labels it is ten times faster than Arrow."""
+    kind = str(values.type)
+    offset = np.dtype(np.int64 if kind.startswith("large_") else np.int32)
+    chunks = [chunk for chunk in values.chunks if len(chunk)]
+    buffers = [
+        (
+            np.frombuffer(chunk.buffers()[1], offset, len(chunk) + 1, chunk.offset * offset.itemsize),
+            np.frombuffer(chunk.buffers()[2] or b"", np.uint8),
+        )
+        for chunk in chunks
+    ]
+    codes, data, offsets = _core.encode_string_chunks(buffers, threads)
+    start = 0
+    for chunk in chunks:
+        if chunk.null_count:
+            bits = np.frombuffer(chunk.buffers()[0], np.uint8)[chunk.offset // 8 :]
+            first = chunk.offset % 8
+            valid = np.unpackbits(bits, count=first + len(chunk), bitorder="little")[first:]
+            np.putmask(codes[start : start + len(chunk)], valid == 0, -1)
+        start += len(chunk)
+
+    def decode(keys: Array) -> Array:
+        text, ends = data.tobytes(), offsets[keys + 1].tolist()
+        items = [text[begin:end] for begin, end in zip(offsets[keys].tolist(), ends, strict=True)]
+        return object_array(list(map(bytes.decode, items)) if "string" in kind else items)
+
+    return Column(codes, decode, -1)
+
+
+def _encode_dictionary(values: Any, name: str, threads: int) -> Column:
+    """Each chunk has its own dictionary, which may hold repeats and nulls."""
+    arrow = sys.modules["pyarrow"]
+    chunks = values.chunks
+    shared = all(chunk.dictionary.equals(chunks[0].dictionary) for chunk in chunks[1:])
+    dictionaries = [chunk.dictionary for chunk in (chunks[:1] if shared else chunks)]
+    null = arrow.nulls(1, values.type.value_type)
+    entries = encode_arrow(arrow.chunked_array([*dictionaries, null]), name, threads)
+    key_of = entries.keys
+    if key_of.min() >= -(2**31) and key_of.max() < 2**31:
+        key_of = key_of.astype(np.int32)
+    keys = np.empty(len(values), key_of.dtype)
+    point = entry = 0
+    for chunk in chunks:
+        indices = chunk.indices
+        codes = (indices.cast("int64").fill_null(-1) if indices.null_count else indices).to_numpy()
+        if entry:
+            codes = np.where(codes < 0, -1, codes.astype(np.int64) + entry)
+        key_of.take(codes, out=keys[point : point + len(chunk)], mode="wrap")  # -1 is the null
+        point += len(chunk)
+        entry += 0 if shared else len(chunk.dictionary)
+    return entries._replace(keys=keys, keys_are_labels=False)
