@@ -75,7 +75,9 @@ class Accumulator:
                 labels_true, labels_pred, sample_weight, self._rules, self._threads, images=True
             )
         else:
-            points = read_points(labels_true, labels_pred, sample_weight, self._threads, images=True)
+            points = read_points(
+                labels_true, labels_pred, sample_weight, self._threads, images=True
+            )
             if _can_wait(points):
                 with self._lock:
                     self._buffer(points.true.keys, points.pred.keys)

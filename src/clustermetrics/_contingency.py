@@ -13,8 +13,8 @@ from ._labels.column import Array, Labels
 from ._labels.distinct import python_labels
 from ._matching import Matching, match_table, read_only
 from ._metrics.registry import compute_scores, parse_metrics
-from ._metrics.sums import AverageMethod, Sums, check_average_method
-from ._options import Options, documents_options
+from ._metrics.sums import Sums
+from ._options import AverageMethod, Options, check_average_method, documents_options
 from ._table import diagnostics, display, exports
 from ._table.arguments import labelled_table
 from ._table.from_counts import table_from_counts

@@ -5,20 +5,24 @@ from __future__ import annotations
 import numbers
 import textwrap
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, TypedDict, TypeVar
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from . import _core
 from ._errors import InvalidParameterError, check_choice
 from ._labels.objects import is_missing, plain_scalar
 
+AverageMethod = Literal["arithmetic", "geometric", "min", "max"]
+NoiseRule = Literal["singletons", "drop"]
+MissingRule = Literal["raise", "drop", "noise"]
+_AVERAGE_METHODS = get_args(AverageMethod)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class TableOptions(TypedDict, total=False):
     ignore: Any
     noise: Any
-    noise_as: Literal["singletons", "drop"]
-    missing: Literal["raise", "drop", "noise"]
+    noise_as: NoiseRule
+    missing: MissingRule
     n_threads: int | None
 
 
@@ -81,12 +85,16 @@ def parse_rules(options: Mapping[str, Any], allowed: type = Options) -> Rules:
         ignore=frozenset(_option_label("ignore", x) for x in _as_list(options.get("ignore"))),
         noise=None if noise is None else _option_label("noise", noise),
         noise_as=check_choice(
-            "noise_as", options.get("noise_as", NO_RULES.noise_as), ("singletons", "drop")
+            "noise_as", options.get("noise_as", NO_RULES.noise_as), get_args(NoiseRule)
         ),
         missing=check_choice(
-            "missing", options.get("missing", NO_RULES.missing), ("raise", "drop", "noise")
+            "missing", options.get("missing", NO_RULES.missing), get_args(MissingRule)
         ),
     )
+
+
+def check_average_method(average_method: object) -> str:
+    return check_choice("average_method", average_method, _AVERAGE_METHODS)
 
 
 def parse_threads(n_threads: object) -> int:

@@ -44,7 +44,9 @@ def _encode_strings(values: Any, threads: int) -> Column:
     chunks = [chunk for chunk in values.chunks if len(chunk)]
     buffers = [
         (
-            np.frombuffer(chunk.buffers()[1], offset, len(chunk) + 1, chunk.offset * offset.itemsize),
+            np.frombuffer(
+                chunk.buffers()[1], offset, len(chunk) + 1, chunk.offset * offset.itemsize
+            ),
             np.frombuffer(chunk.buffers()[2] or b"", np.uint8),
         )
         for chunk in chunks

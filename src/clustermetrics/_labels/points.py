@@ -23,7 +23,9 @@ class Points(NamedTuple):
     weights: Array | None
 
 
-def read_points(labels_true: Labels, labels_pred: Labels, weights: Any, threads: int, *, images: bool) -> Points:
+def read_points(
+    labels_true: Labels, labels_pred: Labels, weights: Any, threads: int, *, images: bool
+) -> Points:
     true = encode(labels_true, "labels_true", threads)
     pred = encode(labels_pred, "labels_pred", threads)
     weight_array = None if weights is None else as_weights(weights, "sample_weight")

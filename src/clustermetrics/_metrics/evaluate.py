@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .._labels.column import Labels
-from .._options import Options, documents_options
+from .._options import AverageMethod, Options, check_average_method, documents_options
 from .._table.arguments import core_table
 from .registry import compute_score, compute_scores, parse_metrics
-from .sums import AverageMethod, Sums, check_average_method
+from .sums import Sums
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

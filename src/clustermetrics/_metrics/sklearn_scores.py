@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 from .._errors import InvalidParameterError, check_non_negative
 from .._labels.column import Labels
-from .._options import Options, documents_options, parse_threads
+from .._options import (
+    AverageMethod,
+    Options,
+    check_average_method,
+    documents_options,
+    parse_threads,
+)
 from .._table.arguments import core_table
 from .._table.from_counts import core_from_counts
 from . import information
 from .registry import compute_score
-from .sums import AverageMethod, Sums, check_average_method
+from .sums import Sums
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

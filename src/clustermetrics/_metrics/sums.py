@@ -3,18 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, TypeVar
 
 from .. import _core
-from .._errors import check_choice
 
-AverageMethod = Literal["arithmetic", "geometric", "min", "max"]
-_AVERAGE_METHODS = get_args(AverageMethod)
 _Result = TypeVar("_Result")
-
-
-def check_average_method(average_method: object) -> str:
-    return check_choice("average_method", average_method, _AVERAGE_METHODS)
 
 
 class Sums:

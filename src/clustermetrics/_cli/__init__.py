@@ -1,0 +1,58 @@
+"""The `clustermetrics` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from .._report.markup import one_line
+from . import demo, score, table
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"clustermetrics: error: {one_line(message)}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    # Without abbreviations, a new flag can never break a script.
+    parser = _Parser(
+        "clustermetrics", description="Fast, exact clustering scores.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    for name, module in (("score", score), ("table", table), ("demo", demo)):
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Notes are held back until it succeeds, so that an error is one line."""
+    args = build_parser().parse_args(arguments)
+    notes: list[str] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            output = args.run(args, notes)
+        notes += dict.fromkeys(f"warning: {warning.message}" for warning in caught)
+        sys.stderr.writelines(f"{one_line(note)}\n" for note in notes)
+        print(output, end="", flush=True)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        return 141
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        message = "Out of memory." if isinstance(error, MemoryError) else one_line(str(error))
+        print(f"clustermetrics: error: {message}", file=sys.stderr)
+        return 1
+    return 0

@@ -1,0 +1,1 @@
+"""Label files, each read through its own library."""

@@ -1,0 +1,151 @@
+"""CSV, TSV and one label a line, gzipped or not, through pyarrow."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..._errors import import_extra, plural
+from .layout import SAMPLE_LINES, WHOLE_LINES, Layout, find_layout
+from .sheet import Loaded, Reading, Sheet
+from .text import cleaned, may_hold_spaces, missing_markers
+
+# The first rows must fit here, and no later row can be longer than a block of the parser.
+_SAMPLE_BYTES = 2**22
+_SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
+
+
+def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> Sheet:
+    opened = _opener(path, reading.encoding)
+    with opened() as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+    lines = sample.splitlines(keepends=True)[: -1 if len(sample) == _SAMPLE_BYTES else None]
+    lines = lines[: (reading.skip or 0) + SAMPLE_LINES]
+    if sample and not lines:
+        raise ValueError(f"its first line is longer than the limit of {_SAMPLE_BYTES >> 20} MiB")
+    try:
+        texts = [line.decode("utf-8-sig") for line in lines]
+    except UnicodeDecodeError:
+        texts = ["\0"]
+    if any("\0" in text for text in texts):
+        raise ValueError("it is not UTF-8 text. If it is other text, pass --encoding")
+    layout = find_layout(texts, reading, wanted)
+    start = sum(map(len, lines[: layout.data_line]))
+
+    def parse(places: Sequence[int]) -> list[Any]:
+        with opened() as stream:
+            stream.read(start)
+            return _parse(stream, layout, places, reading, has_quotes=b'"' in sample[start:])
+
+    def load(places: Sequence[int]) -> Loaded:
+        columns = parse(places)
+        empty = _empty_rows(columns)
+        if empty is not None and len(places) < len(layout.names):
+            empty = _empty_rows(parse(range(len(layout.names))))
+        return Loaded(columns, empty)
+
+    advice = " If each line is one label, pass --sep none." * (layout.header_line is None)
+    return Sheet(layout.names, _describe(layout), load, advice)
+
+
+def _opener(path: Path, encoding: str | None) -> Callable[[], Any]:
+    arrow = import_extra("pyarrow", "files")
+    # A pipe can be read only once.
+    source = str(path) if path.is_file() else arrow.py_buffer(path.read_bytes())
+    if encoding is not None:
+        codecs.lookup(encoding)
+
+    def opened() -> Any:
+        stream = arrow.input_stream(source, "gzip" if path.suffix.lower() == ".gz" else None)
+        return arrow.transcoding_input_stream(stream, encoding, "utf-8") if encoding else stream
+
+    return opened
+
+
+def _describe(layout: Layout) -> str:
+    separator = _SEPARATOR_NAMES.get(layout.sep, repr(layout.sep))
+    fields = "one label a line" if layout.sep == WHOLE_LINES else f"split at {separator}"
+    if layout.header_line:
+        return f"{fields}, header on line {layout.header_line}"
+    skipped = f", {plural(layout.data_line, 'line')} skipped" * bool(layout.data_line)
+    return f"{fields}, no header{skipped}"
+
+
+def _parse(
+    stream: Any, layout: Layout, places: Sequence[int], reading: Reading, *, has_quotes: bool
+) -> list[Any]:
+    arrow, csv = (import_extra(name, "files") for name in ("pyarrow", "pyarrow.csv"))
+    if layout.sep == " ":
+        stream = arrow.BufferReader(_single_spaces(stream.read()))
+    names = [str(place) for place in range(len(layout.names))]
+    ragged = []
+
+    def on_ragged_row(row: Any) -> str:
+        if row.text.replace(layout.sep, "").strip():
+            ragged.append(row)
+            return "error"
+        return "skip"
+
+    try:
+        table = csv.read_csv(
+            stream,
+            csv.ReadOptions(column_names=names),
+            csv.ParseOptions(
+                delimiter=layout.sep,
+                newlines_in_values=has_quotes,
+                # In a single column, an empty line may be a missing label.
+                ignore_empty_lines=len(names) > 1,
+                invalid_row_handler=on_ragged_row,
+            ),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(names, arrow.string()),
+                include_columns=[names[place] for place in places],
+                null_values=missing_markers(reading),
+                strings_can_be_null=True,
+            ),
+        )
+    except arrow.ArrowInvalid as error:
+        if ragged:
+            raise ValueError(
+                f"the row {ragged[0].text[:60]!r} has {plural(ragged[0].actual_columns, 'field')}, "
+                f"not {len(names)} ({_describe(layout)}). Mend it, or pass --sep or --skip"
+            ) from None
+        if "UTF8" in str(error):
+            raise ValueError("it is not UTF-8 text. If it is other text, pass --encoding") from None
+        raise ValueError("it has no rows" if "Empty CSV" in str(error) else str(error)) from None
+    return [_checked(column, reading) if may_hold_spaces(column) else column for column in table]
+
+
+def _single_spaces(data: bytes) -> bytes:
+    """Columns that are lined up by runs of spaces, as pyarrow can read them."""
+    if not any(run in data for run in (b"  ", b"\n ", b" \n", b" \r", b"\t")) and (
+        data[:1] != b" " != data[-1:]
+    ):
+        return data
+    field = re.compile(rb'"[^"]*"|\S+')
+    return b"\n".join(b" ".join(field.findall(line)) for line in data.splitlines())
+
+
+def _checked(column: Any, reading: Reading) -> Any:
+    compute = import_extra("pyarrow.compute", "files")
+    column = cleaned(column, reading)
+    for line_break in "\n\r":
+        broken = column.filter(compute.match_substring(column, line_break))
+        if len(broken):
+            raise ValueError(
+                f"the label {broken[0].as_py()[:40]!r} runs over several lines. Is a quotation "
+                "mark never closed?"
+            )
+    return column
+
+
+def _empty_rows(columns: Sequence[Any]) -> Any:
+    if not all(column.null_count for column in columns):
+        return None
+    mask = np.logical_and.reduce([column.is_null().to_numpy() for column in columns])
+    return mask if mask.any() else None

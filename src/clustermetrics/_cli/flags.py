@@ -1,0 +1,127 @@
+"""The flags that `score` and `table` share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+from .. import evaluate
+from .._options import AverageMethod, MissingRule, NoiseRule
+from .files.sheet import Reading
+
+Side = Literal["truth", "pred"]
+
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": ""}
+
+
+def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
+    add = parser.add_argument_group("scoring").add_argument
+    add(
+        "-m",
+        "--metrics",
+        type=_names,
+        action="extend",
+        metavar="A,B",
+        help=f"all, or any of {', '.join(evaluate([0], [0], 'all'))} (default: {default_metrics})",
+    )
+    add(
+        "--average-method",
+        choices=get_args(AverageMethod),
+        default="arithmetic",
+        help="the mean that normalises nmi and ami (default: %(default)s)",
+    )
+    add("--weight", metavar="COLUMN", help="a column of the truth's file, or FILE:COLUMN")
+    add("--ignore", action="append", metavar="LABEL", help="a true label not to score; repeatable")
+    add("--noise", metavar="LABEL", help="the predicted label that means 'in no cluster'")
+    add(
+        "--noise-as",
+        choices=get_args(NoiseRule),
+        default="singletons",
+        help="what becomes of noise points (default: %(default)s)",
+    )
+    add(
+        "--missing",
+        choices=get_args(MissingRule),
+        help="for missing labels and unmatched ids (default: refuse the first, drop the second)",
+    )
+    add("--n-threads", "--threads", type=positive, metavar="N", help="(default: all cores)")
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "reading", "Each of these also comes for one side alone, such as --truth-on or --pred-sep."
+    ).add_argument
+    for side in ("", "truth-", "pred-"):
+
+        def shown(text: str, side: str = side) -> str:
+            return argparse.SUPPRESS if side else text
+
+        add(f"--{side}on", type=_names, metavar="ID,...", help=shown("join by these columns"))
+        add(
+            f"--{side}sep",
+            type=_separator,
+            help=shown("one character, tab, space, or none for whole lines"),
+        )
+        add(f"--{side}skip", type=count, metavar="N", help=shown("lines above the header or data"))
+        for flag, value, text in (("header", True, "is"), ("no-header", False, "is not")):
+            add(
+                f"--{side}{flag}",
+                dest=f"{side}header".replace("-", "_"),
+                action="store_const",
+                const=value,
+                help=shown(f"the first row {text} a header"),
+            )
+        add(
+            f"--{side}na",
+            action="append",
+            metavar="TEXT",
+            help=shown("what marks a missing label, in place of NA, NaN and null; repeatable"),
+        )
+        add(f"--{side}encoding", help=shown("of text files (default: UTF-8)"))
+
+
+def reading_of(args: argparse.Namespace, side: Side) -> Reading:
+    values = {}
+    for name in Reading._fields:
+        own = getattr(args, f"{side}_{name}")
+        value = getattr(args, name) if own is None else own
+        if value is not None:
+            values[name] = tuple(value) if isinstance(value, list) else value
+    return Reading(**values)  # type: ignore[arg-type]
+
+
+def add_output(parser: argparse.ArgumentParser, formats: Sequence[str], digits: int) -> None:
+    parser.add_argument("--format", choices=formats, default="text", help="(default: text)")
+    parser.add_argument(
+        "--digits",
+        type=int,
+        choices=range(18),
+        default=digits,
+        metavar="N",
+        help="decimals, except in CSV and JSON (default: %(default)s)",
+    )
+    parser.add_argument("--plot", metavar="FILE", help="save a plot, such as plot.png or plot.pdf")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 0 or more")
+    return int(text)
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number, 1 or more")
+    return int(text)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _separator(text: str) -> str:
+    separator = _SEPARATORS.get(text.lower(), text)
+    if len(separator) > 1 or not separator.isascii() or separator in ('"', "\n", "\r"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab, space or none")
+    return separator

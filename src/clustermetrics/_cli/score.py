@@ -1,0 +1,111 @@
+"""Score one prediction or several against the truth."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from .. import evaluate
+from .._errors import plural
+from .._report.conventions import LOWER_IS_BETTER
+from .._report.markup import FORMATS, Cell, Grid, as_csv, render
+from . import flags
+from .counting import count_table
+from .figures import save_plot
+from .files.reader import Column, parse_source
+from .inputs import read_inputs
+
+Record = dict[str, Any]
+_MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "truth", metavar="TRUTH", help="FILE or FILE:COLUMN, by name or by number from 1"
+    )
+    parser.add_argument(
+        "predictions", metavar="PRED", nargs="+", help="the same, or a pattern: 'FILE:SNN_*'"
+    )
+    flags.add_output(parser, (*FORMATS, "json"), digits=4)
+    parser.add_argument(
+        "--worst", type=flags.count, metavar="N", help="list the N worst splits and merges"
+    )
+    flags.add_scoring(parser, "acc,nmi,ari,purity")
+    flags.add_reading(parser)
+
+
+def run(args: argparse.Namespace, notes: list[str]) -> str:
+    metrics = list(evaluate([0], [0], args.metrics and [name.lower() for name in args.metrics]))
+    if args.worst and args.format == "csv":
+        raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
+    sources = list(map(parse_source, args.predictions))
+    inputs = read_inputs(parse_source(args.truth), sources, args, notes)
+    records = []
+    for name, prediction in zip(_names(inputs.predictions), inputs.predictions, strict=True):
+        table = count_table(inputs, prediction, args)
+        notes.append(
+            f"{inputs.truth.title} ({plural(table.shape[0], 'cluster')}) against "
+            f"{prediction.title} ({plural(table.shape[1], 'cluster')})"
+        )
+        record: Record = {
+            "method": name,
+            **table.scores(metrics, average_method=args.average_method),
+            "n_clusters": table.shape[1],
+            "coverage": table.coverage,
+        }
+        if args.worst:
+            for kind in _MISTAKES:
+                record[kind] = [mistake._asdict() for mistake in getattr(table, kind)(args.worst)]
+        records.append(record)
+    if args.plot:
+        from .. import plot
+
+        draw: Any = functools.partial(plot.scores, records, metrics)
+        save_plot(
+            args.plot, [functools.partial(plot.contingency, table) if len(records) == 1 else draw]
+        )
+
+    if args.format == "json":
+        return json.dumps(records, indent=2, default=str) + "\n"
+    if args.format == "csv":
+        return as_csv([records[0], *(record.values() for record in records)])
+    grids = [_score_grid(records, metrics, args)]
+    grids += [_mistake_grid(records, kind) for kind in _MISTAKES if args.worst]
+    return "\n".join(render(grid, args.format) for grid in grids)
+
+
+def _names(predictions: Sequence[Column]) -> list[str]:
+    """The shortest names that tell the predictions apart."""
+    is_one_file = len({column.path for column in predictions}) == 1
+    return [column.name if is_one_file and column.name else column.title for column in predictions]
+
+
+def _score_grid(records: list[Record], metrics: list[str], args: argparse.Namespace) -> Grid:
+    def cell(record: Record, name: str) -> Cell:
+        if name == "n_clusters":
+            return Cell(str(record[name]))
+        shown = [round(other[name], args.digits) for other in records]
+        best = min(shown) if name in LOWER_IS_BETTER else max(shown)
+        is_best = name in metrics and len(records) > 1 and round(record[name], args.digits) == best
+        return Cell(f"{record[name]:.{args.digits}f}", is_best)
+
+    names = [*metrics, "n_clusters", "coverage"]
+    if len(records) == 1 and args.format == "text":
+        rows = [[Cell(name), cell(records[0], name)] for name in names]
+        return Grid(["metric", records[0]["method"]], [rows])
+    rows = [[Cell(record["method"]), *(cell(record, name) for name in names)] for record in records]
+    return Grid(["method", *names], [rows])
+
+
+def _mistake_grid(records: list[Record], kind: str) -> Grid:
+    def row(method: str, mistake: Record) -> list[Cell]:
+        parts = ", ".join(f"{label} ({count})" for label, count in mistake["parts"])
+        figures = (mistake[name] for name in ("size", "pairs", "n_parts"))
+        return [Cell(str(x)) for x in (method, mistake["label"], parts, *figures)]
+
+    blocks = [[row(record["method"], mistake) for mistake in record[kind]] for record in records]
+    header = ["method", _MISTAKES[kind], "largest parts", "size", "pairs", "parts"]
+    return Grid(header, list(filter(None, blocks)), n_names=3)

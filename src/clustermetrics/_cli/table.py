@@ -1,0 +1,137 @@
+"""Summarise many runs in one table, from their label files or from a CSV of their scores."""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import os
+from typing import Any
+
+from .. import evaluate
+from .._errors import import_extra, plural
+from .._report.conventions import PROTOCOL_METRICS, in_percent
+from .._report.markup import FORMATS, from_csv_cell
+from . import flags
+from .counting import count_table
+from .figures import save_plot
+from .files.reader import naming, open_sheet, parse_source, read_file
+from .files.text import is_text
+from .inputs import read_inputs
+from .patterns import FIELD, filled, find_files
+
+_LABEL_FLAGS = ("truth", "weight", "ignore", "noise", "missing", "on", "truth_on", "pred_on")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "runs",
+        metavar="RUNS",
+        nargs="+",
+        help="a pattern such as 'runs/{dataset}/{method}/{noise}/{seed}.npy', or a results CSV",
+    )
+    add("--truth", metavar="FILE", help="for a pattern: the truth, such as 'data/{dataset}.mat:y'")
+    flags.add_output(parser, FORMATS, digits=2)
+    add("--by", action="append", metavar="COLUMN", help="compare methods within this; repeatable")
+    add("--across", metavar="COLUMN", help="spread this from left to right, such as dataset")
+    add("--test", choices=("t", "wilcoxon"), help="a paired test against the best, after Holm")
+    add("--alpha", type=float, default=0.05, help="its level (default: %(default)s)")
+    flags.add_scoring(parser, "acc,nmi,purity, in percent; or every score of a CSV")
+    flags.add_reading(parser)
+
+
+def run(args: argparse.Namespace, notes: list[str]) -> str:
+    from .. import experiments, plot
+    from .._report.tidy import tidy
+
+    pandas = import_extra("pandas", "experiments")
+    patterns = [text for text in args.runs if FIELD.search(text) and not os.path.exists(text)]
+    if not patterns and any(getattr(args, name) is not None for name in _LABEL_FLAGS):
+        raise ValueError(
+            "Flags for scoring labels need a pattern of run files, such as "
+            "'runs/{dataset}/{method}/{noise}/{seed}.npy'. A results file holds scores already."
+        )
+    frames = [
+        tidy((_scored if text in patterns else _read_results)(text, args, notes), "experiments")
+        for text in args.runs
+    ]
+    results = pandas.concat(frames, ignore_index=True)
+    fields = [name for text in patterns for name in FIELD.findall(text)]
+    by = args.by or (fields and [name for name in fields if name.lower() not in ("run", "seed")])
+    metrics = None if "all" in (args.metrics or ["all"]) else args.metrics
+    output = experiments.summarize(
+        results,
+        metrics,
+        by=by or None,
+        across=args.across,
+        format=args.format,
+        digits=args.digits,
+        test=args.test,
+        alpha=args.alpha,
+    )
+    if args.plot:
+        datasets = results["dataset"].unique() if "dataset" in results else [None]
+        first = metrics and metrics[0]
+        save_plot(
+            args.plot, [functools.partial(plot.scores, results, first, dataset=x) for x in datasets]
+        )
+    return output
+
+
+def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[dict[str, Any]]:
+    if args.truth is None:
+        raise ValueError("A pattern of run files needs --truth, such as 'data/{dataset}.npy'.")
+    if "method" not in map(str.lower, FIELD.findall(pattern)):
+        raise ValueError(f"The pattern {pattern} needs a field {{method}}.")
+    metrics = list(evaluate([0], [0], [name.lower() for name in args.metrics or PROTOCOL_METRICS]))
+    # The truth and the weights stay read from one run to the next.
+    read = functools.lru_cache(maxsize=3)(read_file)
+    rows, forms = [], {}
+    files = find_files(pattern)
+    for source, fields in files:
+        own = argparse.Namespace(
+            **vars(args) | {"weight": args.weight and filled(args.weight, fields)}
+        )
+        read_notes: list[str] = []
+        inputs = read_inputs(
+            parse_source(filled(args.truth, fields)), [source], own, read_notes, read
+        )
+        if len(inputs.predictions) > 1:
+            raise ValueError(f"{source.path}:{source.selector} must be one column, not several.")
+        table = count_table(inputs, inputs.predictions[0], own)
+        rows.append(fields | in_percent(table.scores(metrics, average_method=args.average_method)))
+        # Runs that were read alike share one note.
+        for note in read_notes:
+            forms.setdefault(note.replace(source.path, "", 1), []).append(note)
+        forms.setdefault(
+            inputs.truth.title, [f"{inputs.truth.title}: {plural(table.shape[0], 'cluster')}"]
+        )
+    notes.append(f"{pattern}: {plural(len(files), 'file')}")
+    for alike in forms.values():
+        more = len(set(alike)) - 1
+        notes.append(alike[0] + f" (and {more:,} more alike)" * bool(more))
+    return rows
+
+
+def _read_results(text: str, args: argparse.Namespace, notes: list[str]) -> Any:
+    path = parse_source(text).path
+    # Only an empty cell is missing here, since a method may be called NA.
+    reading = flags.reading_of(args, "pred")._replace(na=())
+    with naming(path):
+        sheet = open_sheet(path, reading, ["method"])
+        places = [place for place, name in enumerate(sheet.names) if name]
+        if not places:
+            raise ValueError("it has no header that names a column `method`")
+        loaded = sheet.load(places)
+    columns = [
+        [x and from_csv_cell(x) for x in values.to_pylist()]
+        if is_text(values)
+        else values.tolist()
+        if hasattr(values, "tolist")
+        else values.to_pylist()
+        for values in loaded.columns
+    ]
+    rows = [row for row in zip(*columns, strict=True) if any(cell is not None for cell in row)]
+    notes.append(f"{path}: {plural(len(rows), 'row')}, {sheet.form}")
+    names = [sheet.names[place] for place in places]
+    return import_extra("pandas", "experiments").DataFrame(rows, columns=names)

@@ -1,0 +1,1 @@
+"""What `experiments`, `plot` and the command line share to present results."""

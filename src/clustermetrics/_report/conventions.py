@@ -1,0 +1,16 @@
+"""How papers name, order and scale the metrics."""
+
+from collections.abc import Mapping
+
+PROTOCOL_METRICS = ("acc", "nmi", "purity")
+LOWER_IS_BETTER = ("vi", "vi_split", "vi_merge")
+_IN_NATS = ("mi", *LOWER_IS_BETTER)
+
+
+def in_percent(scores: Mapping[str, float]) -> dict[str, float]:
+    """Scores in nats are no share of anything, and stay as they are."""
+    return {name: score if name in _IN_NATS else 100 * score for name, score in scores.items()}
+
+
+def heading(metric: str) -> str:
+    return "PUR" if metric == "purity" else metric.upper() if len(metric) <= 3 else metric

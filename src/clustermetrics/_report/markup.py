@@ -1,0 +1,137 @@
+"""A grid of cells as text, Markdown, LaTeX or CSV. Whatever a cell holds stays text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+FORMATS = ("text", "markdown", "latex", "csv")
+
+_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    # At the start of a row these would be read as arguments of the line break before it.
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+    "†": r"$^\dagger$",
+}
+_FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+
+
+class Cell(NamedTuple):
+    text: str
+    bold: bool = False
+
+
+class Grid(NamedTuple):
+    """A header above blocks of rows. The first `n_names` columns name the row."""
+
+    header: Sequence[str]
+    blocks: Sequence[Sequence[Sequence[Cell]]]
+    n_names: int = 1
+    spans: Sequence[str] = ()  # above the header; equal neighbours share one heading
+    notes: Sequence[str] = ()
+
+
+def render(grid: Grid, format: str) -> str:
+    return {"text": _as_text, "markdown": _as_markdown, "latex": _as_latex}[format](grid)
+
+
+def one_line(text: str) -> str:
+    """Replace line breaks and control characters, which would break a row or drive a terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+
+
+def as_csv(rows: Iterable[Iterable[Any]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\n").writerows(map(_csv_cell, row) for row in rows)
+    return lines.getvalue()
+
+
+def from_csv_cell(text: str) -> str:
+    """Undo what `as_csv` did to a cell."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return "'" * bool(_FORMULA.match(value)) + one_line(value)
+    return None if value != value else value
+
+
+def _full_header(grid: Grid) -> list[str]:
+    pairs = itertools.zip_longest(grid.spans, grid.header, fillvalue="")
+    return [f"{span} {name}".strip() for span, name in pairs]
+
+
+def _as_text(grid: Grid) -> str:
+    header = list(map(one_line, _full_header(grid)))
+    blocks = [
+        [["*" * cell.bold + one_line(cell.text) for cell in row] for row in block]
+        for block in grid.blocks
+    ]
+    widths = [
+        max(map(len, column)) for column in zip(header, *itertools.chain(*blocks), strict=True)
+    ]
+
+    def line(row: Sequence[str]) -> str:
+        return "  ".join(
+            text.ljust(width) if place < grid.n_names else text.rjust(width)
+            for place, (text, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+
+    lines = [line(header)]
+    for block in blocks:
+        lines += [line(["-" * width for width in widths]), *map(line, block)]
+    return "\n".join(lines + [""] * bool(grid.notes) + list(grid.notes)) + "\n"
+
+
+def _markdown(cell: Cell) -> str:
+    text = re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", one_line(cell.text))
+    return f"**{text}**" if cell.bold else text
+
+
+def _as_markdown(grid: Grid) -> str:
+    rows = [
+        [_markdown(Cell(name)) for name in _full_header(grid)],
+        ["---" if place < grid.n_names else "--:" for place in range(len(grid.header))],
+        *(list(map(_markdown, row)) for row in itertools.chain(*grid.blocks)),
+    ]
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join(lines + [""] * bool(grid.notes) + list(grid.notes)) + "\n"
+
+
+def _latex(cell: Cell) -> str:
+    text = re.sub("-(?=-)", "-{}", one_line(cell.text).translate(str.maketrans(_LATEX)))
+    return rf"\textbf{{{text}}}" if cell.bold else text
+
+
+def _as_latex(grid: Grid) -> str:
+    def line(row: Iterable[Cell]) -> str:
+        return " & ".join(map(_latex, row)) + r" \\"
+
+    columns = "l" * grid.n_names + "r" * (len(grid.header) - grid.n_names)
+    lines = [f"% {note}" for note in grid.notes] + [rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
+    if grid.spans:
+        headings, rules, end = [], [], 0
+        for span, group in itertools.groupby(grid.spans):
+            start, end = end + 1, end + len(list(group))
+            headings.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{_latex(Cell(span))}}}")
+            rules += [rf"\cmidrule(lr){{{start}-{end}}}"] * bool(span)
+        lines += [" & ".join(headings) + r" \\", " ".join(rules)]
+    lines.append(line(map(Cell, grid.header)))
+    for block in grid.blocks:
+        lines += [r"\midrule", *map(line, block)]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"]) + "\n"

@@ -1,0 +1,130 @@
+"""A user's frame of results, brought to one row for each run and one column for each metric."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import evaluate
+from .._errors import InvalidParameterError, import_extra
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SYNONYMS = {
+    "data_set": "dataset",
+    "noise_rate": "noise",
+    "rate": "noise",
+    "pur": "purity",
+    "accuracy": "acc",
+}
+_KEYS = ("method", "dataset", "noise", "run", "seed", "metric", "value")
+_NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "")
+_NO_FIGURE = ("", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "oom")
+
+
+@functools.cache
+def _metric_names() -> tuple[str, ...]:
+    return tuple(evaluate([0], [0], "all"))
+
+
+def standard_name(column: object) -> str:
+    """Our own columns are known in any letter case. Others keep their names."""
+    name = str(column).strip()
+    plain = re.sub(r"[\s-]+", "_", name.lower())
+    base, suffix = plain.removesuffix("_std"), "_std" * plain.endswith("_std")
+    base = _SYNONYMS.get(base, base)
+    return base + suffix if base in (*_NOT_SCORES, *_metric_names()) else name
+
+
+def standard_names(names: str | Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(map(standard_name, [names] if isinstance(names, str) else names)))
+
+
+def tidy(results: Any, extra: str) -> pd.DataFrame:
+    """A copy under the standard names, with a column for each metric and numeric noise rates."""
+    pandas = import_extra("pandas", extra)
+    frame: pd.DataFrame = pandas.DataFrame(results)
+    is_named = any(name is not None and name not in frame for name in frame.index.names)
+    frame = frame.reset_index(drop=not is_named).rename(columns=standard_name)
+    frame = frame.loc[:, [not re.fullmatch(r"(Unnamed: \d+)?", name) for name in frame.columns]]
+    if frame.empty:
+        raise ValueError("results has no rows.")
+    if frame.columns.has_duplicates:
+        twice = frame.columns[frame.columns.duplicated()][0]
+        raise ValueError(f"results has two columns that both mean {twice!r}.")
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
+    if "noise" in frame:
+        frame = frame.assign(noise=frame["noise"].map(_rate))
+    return _widened(frame) if "metric" in frame and "value" in frame else frame
+
+
+def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in frame:
+            listed = ", ".join(frame.columns)
+            raise InvalidParameterError(f"results has no column {name!r}. It has {listed}.")
+
+
+def score_columns(frame: pd.DataFrame, keys: Sequence[str]) -> list[str]:
+    """The columns that are named like a metric, or that hold a number and have no other role."""
+    names = [
+        name
+        for name in frame.columns
+        if name not in (*_NOT_SCORES, *keys)
+        and not name.endswith("_std")
+        and (name in _metric_names() or frame[name].map(_number).notna().any())
+    ]
+    if not names:
+        raise ValueError(f"results has no column of scores. It has {', '.join(frame.columns)}.")
+    return names
+
+
+def figures(frame: pd.DataFrame, name: str) -> pd.Series[float]:
+    """A column as floats, with NaN where a run has no figure."""
+    require_columns(frame, [name])
+    numbers = frame[name].map(_number).astype(float)
+    for row, value in frame[name][frame[name].notna() & ~np.isfinite(numbers)].items():
+        if str(value).strip().lower() not in _NO_FIGURE:
+            raise ValueError(
+                f"The column {name!r} holds {value!r} in row {frame.index.get_loc(row) + 1}, which "  # type: ignore[operator]
+                f"is not a plain number such as 85.3. A quoted deviation goes in '{name}_std'."
+            )
+    return numbers
+
+
+def are_shares(values: Iterable[Any]) -> bool:
+    """Whether noise rates are fractions of 1, and so are shown in percent."""
+    return all(isinstance(value, int | float) and not (value < 0 or value > 1) for value in values)
+
+
+def _number(value: Any) -> float:
+    try:
+        return np.nan if isinstance(value, bool) or "_" in str(value) else float(value)
+    except (TypeError, ValueError):
+        return np.nan
+
+
+def _rate(value: Any) -> Any:
+    text = str(value).strip()
+    number = _number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    return value if np.isnan(number) else round(number, 12)
+
+
+def _widened(frame: pd.DataFrame) -> pd.DataFrame:
+    """From a row for each metric of each run."""
+    frame = frame.assign(metric=frame["metric"].map(standard_name))
+    keys = [name for name in frame.columns if name not in ("metric", "value", "std")]
+    # Repeats stay rows of their own, for the caller to count or to refuse.
+    repeat = frame.groupby([*keys, "metric"], dropna=False, sort=False).cumcount()
+    row = frame.groupby([*(frame[key] for key in keys), repeat], dropna=False, sort=False).ngroup()
+    wide = frame[keys].groupby(row).head(1).set_index(row.drop_duplicates().to_numpy())
+    for metric, part in frame.groupby("metric", sort=False):
+        for source, suffix in (("value", ""), ("std", "_std")):
+            if source in part:
+                wide[f"{metric}{suffix}"] = part[source].set_axis(row[part.index].to_numpy())
+    return wide.reset_index(drop=True)

@@ -1,0 +1,12 @@
+"""Comparing methods: from predictions, or from the methods themselves, to the table in a paper.
+
+`compute_clustering_metrics` and `add_noise` need NumPy alone. The rest need the extra
+`experiments`.
+"""
+
+from ._compare import compare, compute_clustering_metrics
+from ._noise import add_noise
+from ._protocol import run
+from ._summary import summarize
+
+__all__ = ["add_noise", "compare", "compute_clustering_metrics", "run", "summarize"]

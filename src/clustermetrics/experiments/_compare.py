@@ -1,0 +1,104 @@
+"""Scoring predictions that already exist."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from .. import contingency, evaluate
+from .._errors import InvalidParameterError, import_extra
+from .._options import AverageMethod, Options, documents_options
+from .._report.conventions import PROTOCOL_METRICS, in_percent
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import Unpack
+
+
+@documents_options
+def compare(
+    labels_true: Any,
+    predictions: Mapping[Any, Any] | pd.DataFrame,
+    metrics: str | Iterable[str] | None = None,
+    *,
+    average_method: AverageMethod = "arithmetic",
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Score several predictions of the same points.
+
+    Parameters
+    ----------
+    labels_true : array-like
+    predictions : mapping or DataFrame
+        Predicted labels by name, or one column for each prediction.
+    metrics, average_method
+        As for `evaluate`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each prediction, indexed by its name: the scores, `n_clusters` and `coverage`.
+        `n_clusters` counts the clusters that were scored, noise singletons among them.
+
+    {options}
+
+    Examples
+    --------
+    >>> from clustermetrics import experiments
+    >>> experiments.compare([0, 0, 1, 1], {"fine": [1, 2, 3, 3], "coarse": [5, 5, 5, 5]}, "acc")
+    ... # doctest: +NORMALIZE_WHITESPACE
+             acc  n_clusters  coverage
+    method
+    fine    0.75           3       1.0
+    coarse  0.50           1       1.0
+    """
+    pandas = import_extra("pandas", "experiments")
+    names = list(evaluate([0], [0], metrics, average_method=average_method))
+    named = _named(predictions)
+    rows = []
+    for name, labels_pred in named:
+        try:
+            table = contingency(labels_true, labels_pred, **options)
+            scores = table.scores(names, average_method=average_method)
+        except ValueError as error:
+            kind = InvalidParameterError if isinstance(error, TypeError) else ValueError
+            raise kind(f"With the prediction {name!r}: {error}") from error
+        rows.append({**scores, "n_clusters": table.shape[1], "coverage": table.coverage})
+    index = pandas.Index([name for name, _ in named], name="method", tupleize_cols=False)
+    frame: pd.DataFrame = pandas.DataFrame(rows, index=index)
+    return frame
+
+
+def _named(predictions: Any) -> list[tuple[Hashable, Any]]:
+    if isinstance(predictions, Mapping) or (
+        hasattr(predictions, "columns") and hasattr(predictions, "items")
+    ):
+        named = list(predictions.items())
+    elif hasattr(predictions, "columns"):  # polars, and Arrow, whose `columns` are not names
+        names = getattr(predictions, "column_names", predictions.columns)
+        named = [(name, predictions[name]) for name in names]
+    else:
+        raise InvalidParameterError(
+            "predictions must be a mapping from names to labels, or a DataFrame, not "
+            f"{type(predictions).__name__}."
+        )
+    if not named:
+        raise ValueError("predictions is empty.")
+    return named
+
+
+def compute_clustering_metrics(pred: Any, gold: Any) -> tuple[float, float, float]:
+    """Return ACC, NMI and purity, in percent. Note the order: the prediction comes first.
+
+    This replaces the helper of the same name that circulates in multi-view clustering code. That
+    one returns ACC again in the place of purity. This one returns purity, which is never below
+    ACC, so the third figure can be higher than it was.
+
+    Examples
+    --------
+    >>> from clustermetrics.experiments import compute_clustering_metrics
+    >>> [round(x, 2) for x in compute_clustering_metrics([1, 2, 3, 3], [0, 0, 1, 1])]
+    [75.0, 80.0, 100.0]
+    """
+    acc, nmi, purity = in_percent(evaluate(gold, pred, PROTOCOL_METRICS)).values()
+    return acc, nmi, purity

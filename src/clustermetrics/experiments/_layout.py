@@ -1,0 +1,99 @@
+"""Arranging the figures of a summary in rows and columns."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from .._report.conventions import heading
+from .._report.markup import Cell, Grid, as_csv, render
+from ._statistics import TESTS, Figure
+
+Group = tuple[str, ...]  # a shown value for each key
+
+
+class Summary(NamedTuple):
+    keys: list[str]
+    methods: list[str]
+    metrics: list[str]
+    figures: dict[tuple[Group, str, str], Figure]  # by group, method and metric
+    n_runs: int  # in the fullest cell
+
+
+def summary_as(
+    summary: Summary, format: str, across: str | None, digits: int, test: str | None, alpha: float
+) -> str:
+    if format == "csv":
+        return _as_csv(summary)
+
+    def cell(group: Group, method: str, metric: str) -> Cell:
+        figure = summary.figures.get((group, method, metric))
+        if figure is None:
+            return Cell(_absent(summary, method))
+        return Cell(_text(figure, summary.n_runs, digits, alpha), figure.best)
+
+    # A block is a group without the key that runs across, which is put back at `place`.
+    place = summary.keys.index(across) if across else len(summary.keys)
+    groups = _groups(summary)
+    spans = list(dict.fromkeys(group[place : place + 1] for group in groups))
+    columns = [(span, metric) for span in spans for metric in summary.metrics]
+    blocks = []
+    for block in dict.fromkeys(group[:place] + group[place + 1 :] for group in groups):
+        blocks.append(
+            [
+                [
+                    *map(Cell, (*block, method)),
+                    *(cell(block[:place] + x + block[place:], method, m) for x, m in columns),
+                ]
+                for method in summary.methods
+            ]
+        )
+    names = [key for key in summary.keys if key != across] + ["method"]
+    grid = Grid(
+        header=names + [heading(metric) for _, metric in columns],
+        blocks=blocks,
+        n_names=len(names),
+        spans=[""] * len(names) + [span[0] for span, _ in columns] if across else (),
+        notes=_notes(summary, format, test, alpha),
+    )
+    return render(grid, format)
+
+
+def _groups(summary: Summary) -> list[Group]:
+    return list(dict.fromkeys(group for group, _, _ in summary.figures))
+
+
+def _absent(summary: Summary, method: str) -> str:
+    has_runs = any(not x.quoted for (_, name, _), x in summary.figures.items() if name == method)
+    return f"(0/{summary.n_runs} runs)" if has_runs and summary.n_runs > 1 else "-"
+
+
+def _text(figure: Figure, n_runs: int, digits: int, alpha: float) -> str:
+    parts = [f"{x:.{digits}f}" for x in (figure.mean, figure.std) if not math.isnan(x)]
+    text = " ± ".join(parts) + "†" * (figure.p_holm < alpha)
+    if figure.quoted:
+        return f"{text} (quoted)" if text and n_runs else text or "-"
+    return f"{text} ({figure.runs}/{n_runs} runs)".strip() if figure.runs < n_runs else text
+
+
+def _notes(summary: Summary, format: str, test: str | None, alpha: float) -> list[str]:
+    best = f"The best is {'starred' if format == 'text' else 'in bold'}."
+    spread = f"Mean ± sample standard deviation (ddof=1) over {summary.n_runs} runs. "
+    notes = [spread * (summary.n_runs > 1) + best]
+    if test:
+        notes.append(
+            f"† differs from the best that has runs: two-sided {TESTS[test]}, Holm's correction, "
+            f"p < {alpha:g}."
+        )
+    return notes
+
+
+def _as_csv(summary: Summary) -> str:
+    header = [*summary.keys, "method", "metric", *Figure._fields, "expected_runs"]
+    rows = [
+        [*group, method, metric, *summary.figures.get((group, method, metric), Figure())]
+        for group in _groups(summary)
+        for method in summary.methods
+        for metric in summary.metrics
+    ]
+    return as_csv([header, *([*row, summary.n_runs] for row in rows)])

@@ -1,0 +1,209 @@
+"""The multi-view robustness protocol: every method, data set, noise rate and run."""
+
+from __future__ import annotations
+
+import copy
+import hashlib
+import itertools
+import math
+import numbers
+import os
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from .. import contingency, evaluate
+from .._errors import InvalidParameterError, import_extra, warn
+from .._options import AverageMethod, TableOptions, documents_options, parse_rules
+from .._report.conventions import PROTOCOL_METRICS, in_percent
+from .._report.markup import one_line
+from ._noise import NoiseKind, add_noise, check_rate, named_views
+from ._results_file import ResultsFile, Row, Trial, columns_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import Unpack
+
+_LONGEST_ERROR = 500
+
+
+class _Dataset(NamedTuple):
+    views: Any
+    labels: Any
+    n_classes: int
+
+
+@documents_options
+def run(
+    methods: Mapping[str, Callable[[Any, int, int], Any]],
+    datasets: Mapping[str, tuple[Any, Any]],
+    *,
+    noise_rates: Iterable[float] = (0.1, 0.3, 0.5, 0.7, 0.9),
+    n_runs: int = 10,
+    metrics: str | Iterable[str] = PROTOCOL_METRICS,
+    percent: bool = True,
+    noise_kind: NoiseKind = "gaussian",
+    clean_views: Collection[Hashable] = (),
+    seed: int = 0,
+    results_file: str | os.PathLike[str] | None = None,
+    progress: bool = True,
+    average_method: AverageMethod = "arithmetic",
+    **options: Unpack[TableOptions],
+) -> pd.DataFrame:
+    """Run each method on each data set at each noise rate, several times, and score it.
+
+    The defaults are the protocol of Yang et al. 2025 (arXiv:2505.21387), apart from the kind of
+    noise, which is this package's own. In one run all methods get equal copies of the noisy
+    views, and the same seed.
+
+    Parameters
+    ----------
+    methods : mapping of name to callable
+        Each is called as ``method(views, n_clusters, seed)`` and returns labels. `n_clusters` is
+        the number of true classes.
+    datasets : mapping of name to (views, labels)
+    noise_rates : list of float, default (0.1, 0.3, 0.5, 0.7, 0.9)
+    n_runs : int, default 10
+    metrics : str or list of str, default ("acc", "nmi", "purity")
+    percent : bool, default True
+        Multiply the scores by 100, except those in nats.
+    noise_kind, clean_views
+        `kind` and `clean_views` of `add_noise`.
+    seed : int, default 0
+        With the data set's name, the rate and the run's number, this fixes the noise and the
+        methods' seed. Adding a method, data set, rate or run changes no other result.
+    results_file : path, optional
+        A CSV file to which each result is appended. A later call runs only what is absent from
+        it or failed. Methods are known by name, so rename one whose code has changed.
+    progress : bool, default True
+        Show a progress bar on standard error.
+    average_method
+        As for `evaluate`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each call of a method: `dataset`, `noise`, `run`, `method`, `seed`, the scores
+        and `error`. Where a method failed, a warning is given, the scores are NaN and `error`
+        says why.
+
+    {table_options}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from clustermetrics import experiments
+    >>> labels = np.arange(100) % 2
+    >>> results = experiments.run(
+    ...     {"sign": lambda views, n_clusters, seed: views[0][:, 0] > 0.5},
+    ...     {"toy": ([labels[:, None]], labels)},
+    ...     progress=False,
+    ... )
+    >>> len(results), list(results.columns)
+    (50, ['dataset', 'noise', 'run', 'method', 'seed', 'acc', 'nmi', 'purity', 'error'])
+    """
+    pandas, tqdm = (import_extra(module, "experiments") for module in ("pandas", "tqdm"))
+    rules = parse_rules(options, TableOptions)
+    names = list(evaluate([0], [0], metrics, average_method=average_method))
+    _check_methods(methods)
+    data = {name: _dataset(name, datasets[name], options) for name in _names("datasets", datasets)}
+    for name, value, lowest in (("n_runs", n_runs, 1), ("seed", seed, 0)):
+        if not isinstance(value, numbers.Integral) or value < lowest:
+            raise InvalidParameterError(f"{name} must be an integer from {lowest}, not {value!r}.")
+    rates = noise_rates if isinstance(noise_rates, Iterable) else [noise_rates]
+    grid = itertools.product(data, dict.fromkeys(map(check_rate, rates)), range(n_runs), methods)
+    trials = [Trial(*trial) for trial in grid]
+    if not trials:
+        raise ValueError("noise_rates is empty. Pass [0] to run on the clean data.")
+
+    done: dict[Trial, Row] = {}
+    saved = None
+    if results_file is not None:
+        kind = getattr(noise_kind, "__name__", "callable") if callable(noise_kind) else noise_kind
+        ignored, clean = (sorted(map(repr, x)) for x in (rules.ignore, clean_views))
+        settings = (int(seed), bool(percent), kind, clean, average_method, ignored, *rules[1:])
+        digests = {name: _digest(dataset, settings) for name, dataset in data.items()}
+        saved = ResultsFile(results_file, names, digests)
+        done = saved.resume(set(trials))
+
+    def score(trial: Trial, views: Any, method_seed: int) -> Row:
+        dataset = data[trial.dataset]
+        try:
+            labels = methods[trial.method](copy.deepcopy(views), dataset.n_classes, method_seed)
+            scores = evaluate(
+                dataset.labels, labels, names, average_method=average_method, **options
+            )
+        except Exception as error:
+            reason = one_line(f"{type(error).__name__}: {error}")[:_LONGEST_ERROR]
+            return {**dict.fromkeys(names, math.nan), "error": reason}
+        return {**(in_percent(scores) if percent else scores), "error": None}
+
+    pending = [trial for trial in trials if trial not in done]
+    finished = len(trials) - len(pending)
+    with tqdm.tqdm(total=len(trials), initial=finished, disable=not progress) as bar:
+        for (name, rate, number), group in itertools.groupby(pending, lambda trial: trial[:3]):
+            noise_seed, method_seed = _seeds(seed, name, rate, number)
+            views = add_noise(
+                data[name].views, rate, kind=noise_kind, clean_views=clean_views, seed=noise_seed
+            )
+            for trial in group:
+                bar.set_description(f"{name}, {rate:.0%} noise", refresh=False)
+                row = trial._asdict() | {"seed": method_seed} | score(trial, views, method_seed)
+                done[trial] = row
+                if saved:
+                    saved.append(row)
+                if row["error"]:
+                    warn(f"The method {trial.method!r} failed on {name!r}: {row['error']}")
+                bar.update()
+    frame: pd.DataFrame = pandas.DataFrame([done[x] for x in trials], columns=columns_of(names))
+    return frame
+
+
+def _names(argument: str, named: Mapping[str, Any]) -> list[str]:
+    if not isinstance(named, Mapping) or not named:
+        raise InvalidParameterError(f"{argument} must be a mapping by name, with an entry or more.")
+    for name in named:
+        if not isinstance(name, str) or name != one_line(name):
+            raise InvalidParameterError(f"{argument} must be named by one line of text: {name!r}.")
+    return list(named)
+
+
+def _check_methods(methods: Mapping[str, Any]) -> None:
+    for name in _names("methods", methods):
+        if not callable(methods[name]):
+            raise InvalidParameterError(
+                f"The method {name!r} must be a callable of (views, n_clusters, seed)."
+            )
+
+
+def _dataset(name: str, given: Any, options: TableOptions) -> _Dataset:
+    if not isinstance(given, tuple | list) or len(given) != 2:
+        raise InvalidParameterError(f"The data set {name!r} must be a pair: (views, labels).")
+    views, labels = given
+    try:
+        n_samples = next(iter(named_views(views).values())).shape[0]
+        if n_samples != np.size(labels):
+            raise ValueError(f"its views have {n_samples} rows, for {np.size(labels)} labels.")
+        plain: TableOptions = {**options, "noise": None}
+        n_classes = contingency(labels, np.zeros(n_samples, np.int8), **plain).shape[0]
+    except ValueError as error:
+        raise ValueError(f"In the data set {name!r}: {error}") from error
+    return _Dataset(views, labels, n_classes)
+
+
+def _seeds(seed: int, dataset: str, rate: float, number: int) -> tuple[int, int]:
+    """For the noise, and for the methods, some of which take no more than 31 bits."""
+    digest = hashlib.sha256(f"{seed}/{rate!r}/{number}/{dataset}".encode()).digest()
+    return int.from_bytes(digest[:16], "big"), int.from_bytes(digest[16:20], "big") >> 1
+
+
+def _digest(dataset: _Dataset, settings: object) -> str:
+    """The 1 in front is the version of the results file, and the full stop marks a whole row."""
+    digest = hashlib.sha256(repr(settings).encode())
+    for view in (*named_views(dataset.views).values(), np.asarray(dataset.labels).ravel()):
+        digest.update(repr(tuple(map(int, view.shape))).encode())
+        for part in (view,) if isinstance(view, np.ndarray) else (view.data, *view.nonzero()):
+            is_numeric = part.dtype.kind in "biuf"
+            digest.update(part.astype("<f8", "C") if is_numeric else repr(part.tolist()).encode())
+    return f"v1-{digest.hexdigest()[:12]}."

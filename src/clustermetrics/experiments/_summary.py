@@ -1,0 +1,186 @@
+"""From a row for each run to a figure for each method, data set, noise rate and metric."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from .._errors import InvalidParameterError, check_choice
+from .._report.conventions import LOWER_IS_BETTER
+from .._report.markup import FORMATS
+from .._report.tidy import are_shares, figures, require_columns, score_columns, standard_names, tidy
+from ._layout import Summary, summary_as
+from ._statistics import TESTS, Figure, Runs, against_the_best, figure_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def summarize(
+    results: Any,
+    metrics: str | Iterable[str] | None = None,
+    *,
+    by: str | Iterable[str] | None = None,
+    across: str | None = None,
+    format: Literal["text", "markdown", "latex", "csv"] = "text",
+    digits: int = 2,
+    test: Literal["t", "wilcoxon"] | None = None,
+    alpha: float = 0.05,
+    lower_is_better: Collection[str] = LOWER_IS_BETTER,
+) -> str:
+    """Tabulate the mean and the sample standard deviation (ddof=1) over runs, the best in bold.
+
+    A cell with fewer runs than the fullest one says how many it has.
+
+    Parameters
+    ----------
+    results : DataFrame
+        A row for each run, with a `method` column and a column for each metric, or `metric` and
+        `value` columns. `run`, or else `seed`, tells the runs apart. A row that leaves it empty is
+        a figure quoted from elsewhere, whose deviation may be given in a column such as `acc_std`.
+        Figures are shown on the scale that they come in.
+    metrics : str or list of str, optional
+        By default, every column of scores.
+    by : str or list of str, optional
+        The columns within which methods are compared. By default `dataset` and `noise`.
+    across : str, optional
+        One of those columns, to spread from left to right.
+    format : {"text", "markdown", "latex", "csv"}, default "text"
+        Text marks the best with a star. LaTeX is a `tabular` for the booktabs package. CSV has
+        unrounded numbers, in a row for each method and metric.
+    digits : int, default 2
+        Means that are equal to this many decimals are both best.
+    test : {"t", "wilcoxon"}, optional
+        Compare each method with the best that has runs, by a two-sided test paired by run. Holm's
+        correction covers the methods of one metric in one group.
+    alpha : float, default 0.05
+        A dagger marks corrected p-values below this.
+    lower_is_better : list of str, default ("vi", "vi_split", "vi_merge")
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from clustermetrics.experiments import summarize
+    >>> results = {"method": ["a", "a", "b", "b"], "run": [0, 1, 0, 1], "acc": [90, 92, 80, None]}
+    >>> print(summarize(results, digits=1))
+    method              ACC
+    ------  ---------------
+    a           *91.0 ± 1.4
+    b       80.0 (1/2 runs)
+    <BLANKLINE>
+    Mean ± sample standard deviation (ddof=1) over 2 runs. The best is starred.
+    <BLANKLINE>
+    """
+    _check_arguments(format, digits, test, alpha)
+    frame = tidy(results, "experiments")
+    keys = [x for x in ("dataset", "noise") if x in frame] if by is None else standard_names(by)
+    keys = [key for key in keys if key != "method"]
+    require_columns(frame, ["method", *keys])
+    names = score_columns(frame, keys) if metrics is None else standard_names(metrics)
+    spread = None if across is None else check_choice("across", standard_names(across)[0], keys)
+    frame = _as_runs(frame, keys, names, needs_pairs=test is not None)
+
+    summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0)
+    lower = standard_names(lower_is_better)
+    n_runs = 0
+    for group, block in _blocks(frame, keys):
+        n_runs = max([n_runs, *block["method"][block["run"].notna()].value_counts()])
+        for metric in names:
+            sign = -1 if metric in lower else 1
+            for method, figure in _compared(block, metric, sign, digits, test).items():
+                summary.figures[group, method, metric] = figure
+    return summary_as(summary._replace(n_runs=n_runs), format, spread, digits, test, alpha)
+
+
+def _check_arguments(format: str, digits: int, test: str | None, alpha: float) -> None:
+    check_choice("format", format, FORMATS)
+    if test is not None:
+        check_choice("test", test, TESTS)
+    if not isinstance(digits, numbers.Integral) or not 0 <= digits <= 17:
+        raise InvalidParameterError(f"digits must be an integer from 0 to 17, not {digits!r}.")
+    if not isinstance(alpha, numbers.Real) or not 0 < alpha < 1:
+        raise InvalidParameterError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+
+
+def _as_runs(
+    frame: pd.DataFrame, keys: list[str], metrics: list[str], *, needs_pairs: bool
+) -> pd.DataFrame:
+    """Numeric scores, and a `run` column that is empty only for quoted figures."""
+    if frame["method"].isna().any():
+        raise ValueError(f"Row {frame['method'].isna().argmax() + 1} of results has no method.")
+    deviations = [name for metric in metrics if (name := f"{metric}_std") in frame]
+    frame = frame.assign(
+        method=frame["method"].map(str), **{x: figures(frame, x) for x in metrics + deviations}
+    )
+    cell = ["method", *keys]
+    source = next((name for name in ("run", "seed") if name in frame and name not in keys), None)
+    if source is None:
+        if needs_pairs:
+            raise ValueError("A paired test needs a column `run` or `seed` in results, to pair by.")
+        number = frame.groupby(cell, dropna=False, sort=False).cumcount()
+        frame["run"] = number.where(frame[deviations].isna().all(axis=1))
+    else:
+        frame["run"] = frame[source]
+    quoted = frame["run"].isna()
+    clashes = frame.duplicated([*cell, "run"]) | (quoted & frame.duplicated(cell, keep=False))
+    if clashes.any():
+        row = frame[clashes].iloc[0]
+        where = ", ".join(f"{name} {row[name]}" for name in cell)
+        what = (
+            "a quoted figure beside other rows" if quoted[row.name] else f"run {row['run']} twice"
+        )  # type: ignore[call-overload]
+        raise ValueError(
+            f"results has {what} for {where}. Give such rows another method name, or list the "
+            "column that tells them apart in `by`."
+        )
+    return frame
+
+
+def _blocks(frame: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...], pd.DataFrame]]:
+    """The groups under their shown names. Numbers ascend, and names keep the order they came in."""
+    if not keys:
+        return [((), frame)]
+    is_numeric = [frame[key].dtype.kind in "iuf" for key in keys]
+    ranks = [frame[key].factorize(sort=x)[0] for key, x in zip(keys, is_numeric, strict=True)]
+    percent = "noise" in keys and are_shares(frame["noise"].tolist())
+
+    def shown(key: str, block: pd.DataFrame) -> str:
+        value = block[key].iloc[0]
+        if block[key].isna().iloc[0]:
+            return ""
+        if key == "noise" and percent:
+            return f"{100 * value:.10g}%"
+        return f"{value:.15g}" if isinstance(value, float) else str(value)
+
+    blocks = [block for _, block in frame.groupby(ranks)]
+    named = {tuple(shown(key, block) for key in keys): block for block in blocks}
+    if len(named) < len(blocks):
+        raise ValueError(f"results mixes numbers and text that read alike in {', '.join(keys)}.")
+    return list(named.items())
+
+
+def _compared(
+    block: pd.DataFrame, metric: str, sign: int, digits: int, test: str | None
+) -> dict[str, Figure]:
+    runs: dict[str, Runs] = {}
+    found: dict[str, Figure] = {}
+    for name, rows in block.groupby("method", sort=False):
+        method, scored = str(name), rows[rows[metric].notna()]
+        if rows["run"].isna().all():
+            std: Sequence[float] = rows.get(f"{metric}_std", rows[metric] * math.nan).tolist()
+            found[method] = Figure(float(rows[metric].iloc[0]), std[0], quoted=True)
+        else:
+            runs[method] = dict(zip(scored["run"], scored[metric], strict=True))
+            found[method] = figure_of(runs[method])
+    shown = {method: sign * round(figure.mean, digits) for method, figure in found.items()}
+    best = max((mean for mean in shown.values() if not math.isnan(mean)), default=None)
+    p_values = against_the_best(runs, sign, test) if test else {}
+    return {
+        method: figure._replace(best=shown[method] == best, p_holm=p_values.get(method, math.nan))
+        for method, figure in found.items()
+    }

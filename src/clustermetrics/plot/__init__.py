@@ -1,0 +1,6 @@
+"""Plots on matplotlib Axes. They need the extra `plot`."""
+
+from ._scores import scores
+from ._table import contingency
+
+__all__ = ["contingency", "scores"]

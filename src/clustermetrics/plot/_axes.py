@@ -1,0 +1,24 @@
+"""What both plots need of matplotlib."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .._errors import import_extra
+from .._report.markup import one_line
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def axes_or_new(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    new: Axes = import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
+    return new
+
+
+def literal(name: object, widest: int = 40) -> str:
+    """A name as matplotlib shows it unchanged: between dollar signs it would read mathematics."""
+    text = one_line(str(name))
+    return (text if len(text) <= widest else text[: widest - 3] + "...").replace("$", r"\$")
