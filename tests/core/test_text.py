@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -28,7 +30,7 @@ def test_codes_stand_for_the_strings(chunks, repeats, wide):
     ]
     for threads in (1, -3):
         codes, data, offsets = _core.encode_string_chunks(buffers, threads)
-        distinct = [data[a:b].tobytes() for a, b in zip(offsets, offsets[1:], strict=False)]
+        distinct = [data[a:b].tobytes() for a, b in pairwise(offsets)]
         assert len(set(distinct)) == len(distinct)
         assert [distinct[code] for code in codes] == [text for chunk in chunks for text in chunk]
 

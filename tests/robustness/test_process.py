@@ -25,23 +25,29 @@ def status(field):
 
 
 def run(script):
-
     return run_python(PRELUDE + dedent(script))
 
 
-@pytest.mark.parametrize(
-    "job",
-    [
-        "labels = np.broadcast_to(np.arange(10**6), (10**7, 10**6)); job = lambda: cm.evaluate(labels, labels)",
-        "labels = np.broadcast_to(np.int8(0), 10**13); job = lambda: cm.evaluate(labels, labels)",
-        "r, c, n = hostile.war_sums(10**6, np.random.default_rng(0)); job = cm.contingency(r, c, sample_weight=n).match",
-        "n = np.arange(10**5); table = cm.contingency(n, n, sample_weight=n * 1000 + 1) + cm.contingency([0], [1]); job = lambda: table.scores('ami')",
-    ],
-    ids=["sparse counting", "dense counting", "matching", "expected information"],
-)
+LONG_JOBS = {
+    "sparse counting": """
+        labels = np.broadcast_to(np.arange(10**6), (10**7, 10**6))
+        job = lambda: cm.evaluate(labels, labels)""",
+    "dense counting": """
+        labels = np.broadcast_to(np.int8(0), 10**13)
+        job = lambda: cm.evaluate(labels, labels)""",
+    "matching": """
+        rows, columns, counts = hostile.war_sums(10**6, np.random.default_rng(0))
+        job = cm.contingency(rows, columns, sample_weight=counts).match""",
+    "expected information": """
+        n = np.arange(10**5)
+        table = cm.contingency(n, n, sample_weight=n * 1000 + 1) + cm.contingency([0], [1])
+        job = lambda: table.scores("ami")""",
+}
+
+
+@pytest.mark.parametrize("job", LONG_JOBS)
 def test_ctrl_c_stops_a_job_that_would_run_for_minutes(job):
-    script = f"""
-        {job}
+    script = f"""{LONG_JOBS[job]}
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         try:
             job()

@@ -73,14 +73,15 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     if args.format == "csv":
         return as_csv([records[0], *(record.values() for record in records)])
     grids = [_score_grid(records, metrics, args)]
-    grids += [_mistake_grid(records, kind) for kind in _MISTAKES if args.worst]
+    grids += [_mistake_grid(records, x) for x in _MISTAKES if any(r.get(x) for r in records)]
     return "\n".join(render(grid, args.format) for grid in grids)
 
 
 def _names(predictions: Sequence[Column]) -> list[str]:
     """The shortest names that tell the predictions apart."""
     is_one_file = len({column.path for column in predictions}) == 1
-    return [column.name if is_one_file and column.name else column.title for column in predictions]
+    is_named = is_one_file and not any(x.name.isdecimal() or not x.name for x in predictions)
+    return [column.name if is_named else column.title for column in predictions]
 
 
 def _score_grid(records: list[Record], metrics: list[str], args: argparse.Namespace) -> Grid:

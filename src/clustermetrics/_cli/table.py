@@ -86,7 +86,8 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
     metrics = list(evaluate([0], [0], [name.lower() for name in args.metrics or PROTOCOL_METRICS]))
     # The truth and the weights stay read from one run to the next.
     read = functools.lru_cache(maxsize=3)(read_file)
-    rows, forms = [], {}
+    rows = []
+    forms: dict[str, list[str]] = {}
     files = find_files(pattern)
     for source, fields in files:
         own = argparse.Namespace(

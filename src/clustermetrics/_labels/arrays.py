@@ -53,7 +53,7 @@ def _unused_key(keys: Array) -> int:
 
 
 def encode_sequence(sequence: Sequence[Any], name: str) -> Column:
-    """Encode a list or nested lists, without the conversions by which `np.asarray` merges labels."""
+    """Encode a list or nested lists. `np.asarray` would convert labels, and so merge some."""
     items = sequence if type(sequence) is list else list(sequence)
     shape = [len(items)]
     while items and _is_row(items[0]):

@@ -56,10 +56,10 @@ def concatenate(arrays: Sequence[Array]) -> Array:
 def _concatenate_natively(arrays: list[Array]) -> Array | None:
     try:
         common = np.result_type(*{array.dtype for array in arrays})
-        if common.kind in "mM":
-            # A finer unit has a shorter range.
-            if not all(np.array_equal(a.astype(common).astype(a.dtype), a) for a in arrays):
-                return None
+        # A finer unit of time has a shorter range.
+        survives = (np.array_equal(a.astype(common).astype(a.dtype), a) for a in arrays)
+        if common.kind in "mM" and not all(survives):
+            return None
     except (TypeError, OverflowError):
         return None
     if common.kind == "f" and arrays[0].dtype.kind != "f":

@@ -69,7 +69,7 @@ def encode_objects(items: list[Any], name: str) -> Column:
     try:
         codes, distinct = _core.encode_objects(items)
     except TypeError:
-        codes, distinct = np.arange(len(items)), items
+        codes, distinct = np.arange(len(items), dtype=np.int32), items
     types = set(map(type, distinct))
     if not types <= _BUILT_IN:
         try:

@@ -126,5 +126,6 @@ def bad_weight_error(weights: Array, name: str) -> ValueError:
     flat = weights.reshape(-1)
     position = int(np.argmin(np.isfinite(flat) & (flat >= 0)))
     return ValueError(
-        f"{name} must be finite and not negative, but holds {flat[position]} at position {position}."
+        f"{name} must be finite and not negative, but holds {flat[position]} at position "
+        f"{position}."
     )

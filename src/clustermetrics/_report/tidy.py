@@ -88,11 +88,11 @@ def figures(frame: pd.DataFrame, name: str) -> pd.Series[float]:
     """A column as floats, with NaN where a run has no figure."""
     require_columns(frame, [name])
     numbers = frame[name].map(_number).astype(float)
-    for row, value in frame[name][frame[name].notna() & ~np.isfinite(numbers)].items():
-        if str(value).strip().lower() not in _NO_FIGURE:
+    for row in np.flatnonzero(frame[name].notna() & ~np.isfinite(numbers)):
+        if (text := str(frame[name].iloc[row]).strip()).lower() not in _NO_FIGURE:
             raise ValueError(
-                f"The column {name!r} holds {value!r} in row {frame.index.get_loc(row) + 1}, which "  # type: ignore[operator]
-                f"is not a plain number such as 85.3. A quoted deviation goes in '{name}_std'."
+                f"The column {name!r} holds {text!r} in row {row + 1}, which is not a plain "
+                f"number such as 85.3. A quoted deviation goes in '{name}_std'."
             )
     return numbers
 

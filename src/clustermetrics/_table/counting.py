@@ -111,9 +111,9 @@ def _check_floats(name: str, labels: Array) -> None:
     fractional = labels[labels != np.floor(labels)]
     if len(fractional):
         warn(
-            f"Clustering metrics expects discrete values but received continuous values for {name}, "
-            f"such as {fractional[0]}. The labels look continuous; each distinct value counts as "
-            "one cluster."
+            f"Clustering metrics expects discrete values but received continuous values for "
+            f"{name}, such as {fractional[0]}. The labels look continuous; each distinct value "
+            "counts as one cluster."
         )
 
 

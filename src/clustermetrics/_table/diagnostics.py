@@ -57,7 +57,7 @@ def _worst(
             raise InvalidParameterError(f"{name} must be an integer, 0 or more, not {value!r}.")
     counts = table.core.counts
     outside = groups.sizes[groups.of_cell] - counts
-    costs = np.bincount(groups.of_cell, counts * outside.astype(float), len(groups.sizes))
+    costs: Array = np.bincount(groups.of_cell, counts * outside.astype(float), len(groups.sizes))
     if len(groups.singletons):
         costs = costs + groups.singletons * (groups.sizes - 1.0)
     ranked = np.argsort(-costs, kind="stable")[: min(n, np.count_nonzero(costs))]

@@ -163,9 +163,9 @@ def _series_chunks(inputs: list[Any]) -> list[list[Any]]:
 
 def _lined_up(series: Any, first: Any, name: str) -> Any:
     ours, theirs = first.divisions, series.divisions
-    if first.known_divisions and series.known_divisions and ours != theirs:
-        if (ours[0], ours[-1]) == (theirs[0], theirs[-1]):
-            return series.repartition(divisions=ours)
+    differ = first.known_divisions and series.known_divisions and ours != theirs
+    if differ and (ours[0], ours[-1]) == (theirs[0], theirs[-1]):
+        return series.repartition(divisions=ours)
     if series.npartitions != first.npartitions:
         raise ValueError(
             f"The Dask Series cannot be lined up: {name} has {series.npartitions} partitions, "

@@ -34,7 +34,7 @@ def add_tables(tables: Sequence[LabelledTable], threads: int) -> LabelledTable:
     for table in tables[1:]:
         for option, ours, theirs in zip(Rules._fields, first.rules, table.rules, strict=True):
             if ours != theirs:
-                shown = [list(x) if option == "ignore" else x for x in (ours, theirs)]
+                shown = [list(x) if isinstance(x, frozenset) else x for x in (ours, theirs)]
                 raise ValueError(
                     "Tables built under different options cannot be added: one has "
                     f"{option}={shown[0]!r} and the other {option}={shown[1]!r}."

@@ -131,9 +131,8 @@ def _as_runs(
     if clashes.any():
         row = frame[clashes].iloc[0]
         where = ", ".join(f"{name} {row[name]}" for name in cell)
-        what = (
-            "a quoted figure beside other rows" if quoted[row.name] else f"run {row['run']} twice"
-        )  # type: ignore[call-overload]
+        is_quoted = quoted[clashes].iloc[0]
+        what = "a quoted figure beside other rows" if is_quoted else f"run {row['run']} twice"
         raise ValueError(
             f"results has {what} for {where}. Give such rows another method name, or list the "
             "column that tells them apart in `by`."

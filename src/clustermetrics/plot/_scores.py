@@ -66,10 +66,10 @@ def scores(
     frame = frame.assign(**{name: figures(frame, name) for name in names})
 
     ax = axes_or_new(ax)
-    places = frame[x]
+    places: Any = frame[x]
     if places.dtype.kind not in "iuf":
         codes, ticks = places.factorize()
-        places = frame[x].__class__(codes, index=frame.index)
+        places = import_extra("pandas", "plot").Series(codes, frame.index)
         ax.set_xticks(range(len(ticks)), map(literal, ticks), rotation=90 * (len(ticks) > 5))
     elif x == "noise" and are_shares(places.tolist()):
         ax.xaxis.set_major_formatter(ticker.PercentFormatter(1))
@@ -79,7 +79,7 @@ def scores(
         itertools.product(groups, names), itertools.cycle("os^Dv<>"), strict=False
     ):
         spread = rows[name].groupby(places).agg(["mean", "std"])
-        label = f"{method} {heading(name) * (len(names) > 1 or not has_methods)}".strip()
+        label = f"{method!s} {heading(name) * (len(names) > 1 or not has_methods)}".strip()
         (line,) = ax.plot(spread["mean"], marker=marker, markersize=4, label=literal(label))
         low, high = spread["mean"] - spread["std"], spread["mean"] + spread["std"]
         ax.fill_between(spread.index, low, high, color=line.get_color(), alpha=0.2, linewidth=0)

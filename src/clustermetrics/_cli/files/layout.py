@@ -75,6 +75,8 @@ def find_layout(lines: Sequence[str], reading: Reading, wanted: Collection[str])
     names = header.cells
     while len(names) > width and not names[-1]:
         names = names[:-1]
+    if len(names) > width and names[0] == "#":  # as np.savetxt writes a header
+        names = names[1:]
     if len(names) == width - 1:
         # R names no column of row names. A separator at the end of each row looks the same.
         is_trailing = not any(row.cells[-1] for row in body)

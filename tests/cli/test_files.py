@@ -1,0 +1,145 @@
+import gzip
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.io import savemat
+
+import clustermetrics as cm
+
+TRUE, PRED = [1, 1, 1, 2, 2, 2], [7, 7, 8, 8, 8, 8]
+EXPECTED = cm.evaluate(TRUE, PRED)
+ROWS = list(zip(TRUE, PRED, strict=True))
+
+
+def lines(form, end="\n"):
+    return "".join(form.format(t=t, p=p, i=i) + end for i, (t, p) in enumerate(ROWS))
+
+
+def scored(shell, *arguments):
+    (record,) = shell.scores(*arguments)
+    return {name: record[name] for name in EXPECTED}
+
+
+NAMED = {
+    "commas": "true,pred\n" + lines("{t},{p}"),
+    "tabs": "true\tpred\n" + lines("{t}\t{p}"),
+    "semicolons": "true;pred;x\n" + lines("{t};{p};0,5"),
+    "bars": "true|pred\n" + lines("{t}|{p}"),
+    "aligned by spaces": " true  pred\n" + lines("    {t}     {p} "),
+    "Windows": "\ufefftrue,pred\r\n" + lines("{t},{p}", "\r\n"),
+    "letter case": " TRUE , Pred \n" + lines("{t},{p}"),
+    "spaces around some": "true,pred\n 1,7 \n1,7\n1,\t8\n2,8\n2 ,8\n2,8",
+    "title": "Results, second try\n\ntrue,pred\n" + lines("{t},{p}"),
+    "padded title": "Results,\n,\ntrue,pred\n" + lines("{t},{p}"),
+    "empty rows": "\ntrue,pred\n\n" + lines("{t},{p}", "\n,\n\n"),
+    "quoted commas": '"true","pred"\n' + lines('"a, {t}","b ""{p}"""'),
+    "R row names": "true\tpred\n" + lines("r{i}\t{t}\t{p}"),
+    "pandas index": ",true,pred\n" + lines("{i},{t},{p}"),
+    "trailing separator": "true,pred\n" + lines("{t},{p},"),
+    "bars in ids": "@Version:1\n@@ID\tTRUE\tPRED\n" + lines("a|b|{i}\t{t}\t{p}"),
+    "savetxt": "# true pred\n" + lines("{t}.0e+00 {p}.0e+00"),
+}
+
+
+@pytest.mark.parametrize("form", NAMED)
+def test_a_table_as_people_save_it(shell, form):
+    shell.write("f", NAMED[form])
+    assert scored(shell, "f:true", "f:pred") == EXPECTED
+    assert "6 rows" in shell.notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        lines("{p}"),
+        lines("{p}").rstrip(),
+        lines("{p}") + "\n\n",
+        "cluster\n" + lines("{p}"),
+        "# made by k-means\n" + lines("{p}"),
+        lines("{p}", "\n\n"),
+        "T cell\nT cell\nB\nB\nB\nB\n",
+        "007\n007\n7\n7\n7\n7\n",
+    ],
+)
+def test_one_label_a_line(shell, text):
+    shell.write("true.txt", lines("{t}"))
+    shell.write("pred.gz", gzip.compress(text.encode()))
+    assert scored(shell, "true.txt", "pred.gz") == EXPECTED
+
+
+def test_overrides(shell):
+    shell.write("f", ("x\n1:2\n" + lines("{t}:é{p}")).encode("utf-16"))
+    flags = ["--sep", ":", "--skip", "1", "--header", "--encoding", "utf-16"]
+    assert scored(shell, "f:1", "f:2", *flags) == EXPECTED
+    assert "--encoding" in shell.error("score", "f:1", "f:2")
+
+
+def test_a_doubtful_first_line_needs_a_flag(shell):
+    shell.write("f", "oak\nelm\nelm\n")
+    assert "may be a header" in shell.error("score", "f", "f")
+    clusters = [shell.scores("f", "f", x)[0]["n_clusters"] for x in ("--header", "--no-header")]
+    assert clusters == [1, 2]
+
+
+def save_hdf5(path, arrays):
+    with h5py.File(path, "w") as file:
+        file.update(arrays)
+
+
+WRITERS = {
+    "f.npz": lambda path, arrays: np.savez(path, **arrays),
+    "f.parquet": lambda path, arrays: pd.DataFrame(arrays).to_parquet(path),
+    "f.mat": savemat,
+    "f.h5": save_hdf5,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("dtype", ["u2", "f8", "S"])
+def test_binary_formats(shell, name, dtype):
+    WRITERS[name](name, {"y": np.array(TRUE).astype(dtype), "p": np.array(PRED).astype(dtype)})
+    assert scored(shell, f"{name}:y", f"{name}:p") == EXPECTED
+    assert "name a column" in shell.error("score", name, name)
+
+
+def test_matlab_7_3_keeps_its_axes(shell):
+    with h5py.File("f.mat", "w", userblock_size=512) as file:
+        file["Y"] = np.reshape(TRUE, (2, 3)).T
+    with open("f.mat", "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+    np.save("pred.npy", np.reshape(PRED, (2, 3)))
+    assert scored(shell, "f.mat", "pred.npy") == EXPECTED
+
+
+def test_columns_of_a_npy_matrix(shell):
+    np.save("f.npy", ROWS)
+    assert scored(shell, "f.npy:1", "f.npy:2") == EXPECTED
+
+
+@pytest.mark.parametrize("name", [*WRITERS, "f.npy", "f.gz", "f.xlsx"])
+@pytest.mark.parametrize("content", [b"", b"\x89not what its name says" * 20])
+def test_a_damaged_file_is_named(shell, name, content):
+    shell.write(name, content)
+    assert f"Cannot read {name}" in shell.error("score", name, name)
+
+
+def test_pickles_are_never_loaded(shell):
+    np.save("f.npy", np.array([1, "a"], object))
+    assert "Cannot read" in shell.error("score", "f.npy", "f.npy")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("true,pred\n1,2\n1,2,3\n1,2\n", "'1,2,3' has 3 fields"),
+        ("true,pred\n", "no rows"),
+        ("true,pred,pred\n1,2,3\n", "several columns named"),
+        ("true,other\n1,2\n", "no column 'pred'"),
+        ('true,pred\n1,2\n1,"2\n1,2\n1,2\n', "quotation mark"),
+    ],
+)
+def test_broken_tables(shell, text, message):
+    shell.write("f", text)
+    assert message in shell.error("score", "f:true", "f:pred")

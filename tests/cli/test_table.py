@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from clustermetrics import experiments
+
+PATTERN = "runs/{dataset}/{method}/{noise}/{seed}.npy"
+
+
+@pytest.fixture
+def _runs(shell):
+    """With seed s, `k_means` misplaces s + 1 of ten points and `exact` none."""
+    labels = np.arange(10) % 2
+    shell.write("data/toy.txt", "\n".join(map(str, labels)))
+    for method, step in (("k_means", 1), ("exact", 0)):
+        for seed in range(3):
+            folder = Path(f"runs/toy/{method}/0.1")
+            folder.mkdir(parents=True, exist_ok=True)
+            np.save(folder / f"{seed}.npy", labels ^ (np.arange(10) < step * (seed + 1)))
+
+
+@pytest.mark.usefixtures("_runs")
+def test_from_run_files(shell):
+    Path("runs/toy/exact/0.1/2.npy").unlink()
+    flags = ["--truth", "data/{dataset}.txt", "-m", "acc", "--format", "markdown", "--digits", "0"]
+    assert shell.run("table", PATTERN, *flags, "--plot", "plot.pdf").splitlines()[2:4] == [
+        "| toy | 10% | exact | **100 ± 0 (2/3 runs)** |",
+        r"| toy | 10% | k\_means | 80 ± 10 |",
+    ]
+    assert "5 files" in shell.notes
+    assert Path("plot.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.usefixtures("_runs")
+def test_quoted_figures_beside_run_files(shell):
+    shell.write("paper.csv", "Dataset;Noise;Method;ACC;ACC std\ntoy;10%;theirs;91.5;0.3\n")
+    output = shell.run("table", PATTERN, "paper.csv", "--truth", "data/toy.txt", "-m", "acc")
+    assert "91.50 ± 0.30 (quoted)" in output
+
+
+def test_fields_within_a_file_name(shell):
+    for name in ("k_means_0.5_1", "k_means_0.5_2", "truth"):
+        shell.write(f"{name}.csv", "label,x\n1,0\n2,0\n")
+    output = shell.run("table", "{method}_{noise}_{seed}.csv:label", "--truth", "truth.csv:label")
+    assert output.splitlines()[2].split()[:3] == ["50%", "k_means", "*100.00"]
+
+
+@pytest.mark.parametrize("format", ["text", "latex", "csv"])
+def test_from_a_results_file(shell, format):
+    labels = np.arange(40) % 2
+    methods = {name: lambda views, k, seed: views[0][:, 0] > 0.5 for name in ("=a", "NA")}
+    results = experiments.run(
+        methods, {"007": ([labels[:, None]], labels)}, results_file="r.csv", progress=False
+    )
+    expected = experiments.summarize(results, format=format, test="t")
+    assert shell.run("table", "r.csv", "--format", format, "--test", "t") == expected
+
+
+@pytest.mark.usefixtures("_runs")
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (PATTERN, "needs --truth"),
+        ("absent/{method}.npy --truth data/toy.txt", "No file matches"),
+        (PATTERN + " --truth data/{name}.txt", "{name}"),
+        ("runs/toy/exact/0.1/{seed}.npy --truth data/toy.txt", "{method}"),
+        ("data/toy.txt", "`method`"),
+    ],
+)
+def test_errors(shell, arguments, message):
+    assert message in shell.error("table", *arguments.split())
