@@ -143,3 +143,15 @@ def test_pickles_are_never_loaded(shell):
 def test_broken_tables(shell, text, message):
     shell.write("f", text)
     assert message in shell.error("score", "f:true", "f:pred")
+
+
+@pytest.mark.parametrize("twins", [("Oak", "oak"), ("1", "1.0"), ("\xe9", "e\u0301")])
+def test_labels_that_look_alike_stay_apart_with_a_warning(shell, twins):
+    shell.write("f", "label\n" + "\n".join(twins))
+    assert shell.scores("f", "f")[0]["n_clusters"] == 2
+    assert "count as two labels" in shell.notes
+
+
+def test_a_row_of_spaces_far_down_is_empty(shell):
+    shell.write("f", "true,pred\n" + lines("{t},{p}") * 500 + "  \n" + lines("{t},{p}"))
+    assert scored(shell, "f:true", "f:pred")["acc"] == 5 / 6

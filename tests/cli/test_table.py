@@ -70,3 +70,10 @@ def test_from_a_results_file(shell, format):
 )
 def test_errors(shell, arguments, message):
     assert message in shell.error("table", *arguments.split())
+
+
+def test_decimal_commas(shell):
+    shell.write("r.csv", "method;noise;acc\na;0,1;85,5\na;0,1;86\n")
+    assert shell.run("table", "r.csv").splitlines()[2].split()[:3] == ["10%", "a", "*85.75"]
+    shell.write("r.csv", "method;acc\na;85,500\n")
+    assert "'85,500' in row 1" in shell.error("table", "r.csv")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -45,6 +46,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             output = args.run(args, notes)
         notes += dict.fromkeys(f"warning: {warning.message}" for warning in caught)
         sys.stderr.writelines(f"{one_line(note)}\n" for note in notes)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as the input is
         print(output, end="", flush=True)
     except KeyboardInterrupt:
         return 130

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,16 @@ from .files.reader import Column
 from .files.text import as_text, is_text
 from .inputs import Inputs
 
+# With more labels than this they are ids that no one typed.
+_MAX_COMPARED = 10_000
+
 
 def count_table(inputs: Inputs, prediction: Column, args: argparse.Namespace) -> Contingency:
     truth = inputs.truth
     ignore = [_label(text, truth, "--ignore") for text in args.ignore or ()]
     noise = None if args.noise is None else _label(args.noise, prediction, "--noise")
     try:
-        return contingency(
+        table = contingency(
             truth.values,
             prediction.values,
             sample_weight=inputs.weights,
@@ -40,6 +44,21 @@ def count_table(inputs: Inputs, prediction: Column, args: argparse.Namespace) ->
         raise ValueError(
             re.sub("|".join(words), lambda found: words[found[0]], str(error))
         ) from None
+    if max(table.shape) <= _MAX_COMPARED:
+        _warn_of_lookalikes(table.true_labels, truth)
+        _warn_of_lookalikes(table.pred_labels, prediction)
+    return table
+
+
+def _warn_of_lookalikes(labels: Any, column: Column) -> None:
+    """Labels are text as written, but "Oak" beside "oak" is more often a slip."""
+    seen: dict[object, str] = {}
+    for label in filter(None, labels.tolist()) if is_text(column.values) else ():
+        plain = unicodedata.normalize("NFKC", label).casefold()
+        number = _number(plain)
+        if (other := seen.setdefault(plain if number is None else number, label)) != label:
+            warn(f"{column.title} has both {other!a} and {label!a}, which count as two labels.")
+            return
 
 
 def _label(text: str, column: Column, flag: str) -> Any:

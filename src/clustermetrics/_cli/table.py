@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import functools
 import os
+import re
 from typing import Any
 
 from .. import evaluate
@@ -15,6 +16,7 @@ from . import flags
 from .counting import count_table
 from .figures import save_plot
 from .files.reader import naming, open_sheet, parse_source, read_file
+from .files.sheet import Values
 from .files.text import is_text
 from .inputs import read_inputs
 from .patterns import FIELD, filled, find_files
@@ -124,15 +126,19 @@ def _read_results(text: str, args: argparse.Namespace, notes: list[str]) -> Any:
         if not places:
             raise ValueError("it has no header that names a column `method`")
         loaded = sheet.load(places)
-    columns = [
-        [x and from_csv_cell(x) for x in values.to_pylist()]
-        if is_text(values)
-        else values.tolist()
-        if hasattr(values, "tolist")
-        else values.to_pylist()
-        for values in loaded.columns
-    ]
+    columns = list(map(_cells, loaded.columns))
     rows = [row for row in zip(*columns, strict=True) if any(cell is not None for cell in row)]
     notes.append(f"{path}: {plural(len(rows), 'row')}, {sheet.form}")
     names = [sheet.names[place] for place in places]
     return import_extra("pandas", "experiments").DataFrame(rows, columns=names)
+
+
+def _cells(values: Values) -> list[Any]:
+    cells: list[Any] = values.tolist() if hasattr(values, "tolist") else values.to_pylist()
+    if not is_text(values):
+        return cells
+    # A comma is a decimal one if some cell shows that it cannot be separating thousands.
+    decimals = [re.fullmatch(r"-?\d+(?:,(\d+))?%?", cell) for cell in cells if cell]
+    if all(decimals) and any(len(x[1] or "000") != 3 for x in decimals if x):
+        return [cell and cell.replace(",", ".") for cell in cells]
+    return [cell and from_csv_cell(cell) for cell in cells]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ from .text import cleaned, may_hold_spaces, missing_markers
 
 # The first rows must fit here, and no later row can be longer than a block of the parser.
 _SAMPLE_BYTES = 2**22
+_NOT_TEXT = "it is not UTF-8 text, or holds a NUL byte. If it is other text, pass --encoding"
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
 
 
@@ -33,14 +33,17 @@ def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> She
     except UnicodeDecodeError:
         texts = ["\0"]
     if any("\0" in text for text in texts):
-        raise ValueError("it is not UTF-8 text. If it is other text, pass --encoding")
+        raise ValueError(_NOT_TEXT)
     layout = find_layout(texts, reading, wanted)
     start = sum(map(len, lines[: layout.data_line]))
 
+    def opened_at_data() -> Any:
+        stream = opened()
+        stream.read(start)
+        return _single_spaced(stream) if layout.sep == " " else stream
+
     def parse(places: Sequence[int]) -> list[Any]:
-        with opened() as stream:
-            stream.read(start)
-            return _parse(stream, layout, places, reading, has_quotes=b'"' in sample[start:])
+        return _parse(opened_at_data, layout, places, reading, has_quotes=b'"' in sample[start:])
 
     def load(places: Sequence[int]) -> Loaded:
         columns = parse(places)
@@ -56,15 +59,23 @@ def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> She
 def _opener(path: Path, encoding: str | None) -> Callable[[], Any]:
     arrow = import_extra("pyarrow", "files")
     # A pipe can be read only once.
-    source = str(path) if path.is_file() else arrow.py_buffer(path.read_bytes())
+    source = str(path) if path.is_file() else _in_arrow(path.read_bytes())
+    compression = "gzip" if path.suffix.lower() == ".gz" else None
     if encoding is not None:
-        codecs.lookup(encoding)
+        with arrow.input_stream(source, compression) as stream:
+            source, compression = _in_arrow(stream.read().decode(encoding).encode()), None
+    return lambda: arrow.input_stream(source, compression)
 
-    def opened() -> Any:
-        stream = arrow.input_stream(source, "gzip" if path.suffix.lower() == ".gz" else None)
-        return arrow.transcoding_input_stream(stream, encoding, "utf-8") if encoding else stream
 
-    return opened
+def _in_arrow(data: bytes) -> Any:
+    """A copy that Arrow owns.
+
+    Arrow's threads let go of what they used after a read has returned. If that is a Python object,
+    and Python is exiting by then, the process aborts.
+    """
+    sink = import_extra("pyarrow", "files").BufferOutputStream()
+    sink.write(data)
+    return sink.getvalue()
 
 
 def _describe(layout: Layout) -> str:
@@ -77,11 +88,14 @@ def _describe(layout: Layout) -> str:
 
 
 def _parse(
-    stream: Any, layout: Layout, places: Sequence[int], reading: Reading, *, has_quotes: bool
+    opened: Callable[[], Any],
+    layout: Layout,
+    places: Sequence[int],
+    reading: Reading,
+    *,
+    has_quotes: bool,
 ) -> list[Any]:
     arrow, csv = (import_extra(name, "files") for name in ("pyarrow", "pyarrow.csv"))
-    if layout.sep == " ":
-        stream = arrow.BufferReader(_single_spaces(stream.read()))
     names = [str(place) for place in range(len(layout.names))]
     ragged = []
 
@@ -91,16 +105,17 @@ def _parse(
             return "error"
         return "skip"
 
-    try:
-        table = csv.read_csv(
-            stream,
-            csv.ReadOptions(column_names=names),
+    def read(handler: Callable[[Any], str] | None) -> Any:
+        return csv.read_csv(
+            opened(),
+            # No thread may hold the handler: see _in_arrow.
+            csv.ReadOptions(column_names=names, use_threads=handler is None),
             csv.ParseOptions(
                 delimiter=layout.sep,
                 newlines_in_values=has_quotes,
                 # In a single column, an empty line may be a missing label.
                 ignore_empty_lines=len(names) > 1,
-                invalid_row_handler=on_ragged_row,
+                invalid_row_handler=handler,
             ),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(names, arrow.string()),
@@ -109,6 +124,12 @@ def _parse(
                 strings_can_be_null=True,
             ),
         )
+
+    try:
+        try:
+            table = read(None)
+        except arrow.ArrowInvalid:
+            table = read(on_ragged_row)
     except arrow.ArrowInvalid as error:
         if ragged:
             raise ValueError(
@@ -116,19 +137,19 @@ def _parse(
                 f"not {len(names)} ({_describe(layout)}). Mend it, or pass --sep or --skip"
             ) from None
         if "UTF8" in str(error):
-            raise ValueError("it is not UTF-8 text. If it is other text, pass --encoding") from None
+            raise ValueError(_NOT_TEXT) from None
         raise ValueError("it has no rows" if "Empty CSV" in str(error) else str(error)) from None
     return [_checked(column, reading) if may_hold_spaces(column) else column for column in table]
 
 
-def _single_spaces(data: bytes) -> bytes:
+def _single_spaced(stream: Any) -> Any:
     """Columns that are lined up by runs of spaces, as pyarrow can read them."""
-    if not any(run in data for run in (b"  ", b"\n ", b" \n", b" \r", b"\t")) and (
-        data[:1] != b" " != data[-1:]
-    ):
-        return data
-    field = re.compile(rb'"[^"]*"|\S+')
-    return b"\n".join(b" ".join(field.findall(line)) for line in data.splitlines())
+    data = stream.read()
+    runs = (b"  ", b"\n ", b" \n", b" \r", b"\t")
+    if any(run in data for run in runs) or b" " in (data[:1], data[-1:]):
+        field = re.compile(rb'"[^"]*"|\S+')
+        data = b"\n".join(b" ".join(field.findall(line)) for line in data.splitlines())
+    return import_extra("pyarrow", "files").BufferReader(_in_arrow(data))
 
 
 def _checked(column: Any, reading: Reading) -> Any:
