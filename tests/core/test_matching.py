@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from bench import hostile, workloads
+from bench.duality import proven_total
 from clustermetrics import _core
 from tests import reference
-from tests.helpers import rows_of
 
 SOLVING = ["automatic", "paths", "bidding", "scaling"]
 COUNTS = [
@@ -33,29 +33,8 @@ def core_of(cells):
     return _core.count(rows, columns, np.array(list(cells.values())), 1)
 
 
-def assert_proven_optimal(core, result):
-    """Weak duality: no matching exceeds the sum of the prices and of the rows' best profits."""
-    rows, chosen = rows_of(core), result["columns"]
-    matched = chosen[chosen >= 0]
-    assert len(set(matched.tolist())) == len(matched)
-    is_chosen = core.columns == chosen[rows]
-    assert np.count_nonzero(is_chosen) == len(matched)
-    assert core.counts[is_chosen].sum() == result["total"]
-
-    scale = 1 << result["scale_bits"]
-    low, high = result["price_words"].reshape(-1, 2).T
-    if int(core.total) * scale < 2**61:
-        assert not high.any()
-        prices, counts = low.astype(np.int64), core.counts
-    else:
-        prices, counts = (
-            low.astype(object) + (high.astype(object) << 64),
-            core.counts.astype(object),
-        )
-    assert prices.min() >= 0
-    profits = np.maximum.reduceat(counts * scale - prices[core.columns], core.row_start[:-1])
-    bound = int(prices.sum()) + int(np.maximum(profits, 0).sum())
-    assert result["total"] * scale <= bound < (result["total"] + 1) * scale
+def assert_optimal(core, result):
+    assert proven_total(core, result) == _core.match(core, 1)[0]
 
 
 @pytest.mark.parametrize("solving", SOLVING)
@@ -65,7 +44,7 @@ def test_against_brute_force(solving, price_bits, cells):
     core = core_of(cells)
     result = _core.match_forced(core, 1, solving, price_bits)
     assert result["total"] == reference.best_matching(cells)
-    assert_proven_optimal(core, result)
+    assert_optimal(core, result)
 
 
 @pytest.mark.parametrize("solving", SOLVING)
@@ -92,7 +71,7 @@ def test_against_scipy(solving, seed):
     core = _core.count(rows, columns, dense[rows, columns], 1)
     result = _core.match_forced(core, 1, solving, 32)
     assert result["total"] == dense[linear_sum_assignment(dense, maximize=True)].sum()
-    assert_proven_optimal(core, result)
+    assert_optimal(core, result)
     shares = dense / np.maximum(1, dense.sum(axis=1, keepdims=True))
     best = shares[linear_sum_assignment(shares, maximize=True)].sum()
     assert _core.match_row_shares(core, 1, solving) == pytest.approx(best, rel=1e-13)
@@ -128,7 +107,7 @@ def scans(core, result):
 def test_hard_tables_take_few_scans(name):
     core = _core.count(*workloads.make(name), None, 0)
     result = _core.match_forced(core, 1, "automatic", 32)
-    assert_proven_optimal(core, result)
+    assert_optimal(core, result)
     assert scans(core, result) < 50
     threaded = _core.match_forced(core, -3, "automatic", 32)
     assert np.array_equal(threaded["columns"], result["columns"])
@@ -138,7 +117,7 @@ def test_hard_tables_take_few_scans(name):
 def test_price_wars_end(war):
     core = _core.count(*war(10_000, np.random.default_rng(0)), 0)
     result = _core.match_forced(core, 1, "automatic", 32)
-    assert_proven_optimal(core, result)
+    assert_optimal(core, result)
     assert scans(core, result) < 600
 
 

@@ -1,0 +1,1 @@
+"""Each suite yields the rows of one table of docs/performance.md."""

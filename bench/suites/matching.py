@@ -1,0 +1,92 @@
+"""ACC where the matching is hard."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+import clustermetrics as cm
+from clustermetrics import _core
+
+from .. import hostile, peers
+from ..duality import proven_total
+from ..report import Rows, at_most, check, duration, memory
+from ..timing import best_of, capped, peak_bytes
+from ..workloads import make
+from .scores import SKLEARN_SECONDS
+
+HARD = (
+    "indep-1e7-3e3",
+    "indep-1e6-1e5",
+    "indep-3e6-1e6",
+    "indep-1e7-1e6",
+    "chain-1e7-1e6",
+    "grid-1e7-1e6",
+    "zipfindep-1e7-1e6",
+)
+# For each kind, about the size at which it is worst for us.
+HOSTILE = (
+    "band-3e6-1e6",
+    "ring-2e6-1e6",
+    "ladder-3e6-1e6",
+    "torus-4e6-1e6",
+    "lattice-1e7-1e6",
+    "cubes-1e7-1e6",
+    "triangle-5e6-3e3",
+    "wedge-1e7-1e6",
+    "hubs-1e7-1e6",
+    "scarce-3e6-1e6",
+    "ranked-1e7-3e5",
+)
+WAR_CLUSTERS = 50_000
+
+
+def _beside_sklearn(names: tuple[str, ...], target: float) -> Rows:
+    yield "Workload", "Matched points", "ACC", "scikit-learn ARI", "Ratio", "Peak MB"
+    for name in names:
+        pair = make(name)
+        job = functools.partial(cm.clustering_accuracy, *pair)
+        (ours,) = best_of(job)
+        theirs = capped(peers.sklearn_ari, *pair, seconds=SKLEARN_SECONDS)
+        matched = proven_total(_core.count(*pair, None, 0))
+        assert ours.answer == matched / len(pair[0])
+        check(cm.adjusted_rand_score(*pair), theirs)
+        yield (
+            name,
+            f"{matched:,}",
+            duration(ours),
+            duration(theirs),
+            at_most(ours.seconds / theirs.seconds, target),
+            memory(peak_bytes(job), cm.contingency(*pair)),
+        )
+
+
+def hard() -> Rows:
+    return _beside_sklearn(HARD, 1 / 3)
+
+
+def hostile_labels() -> Rows:
+    return _beside_sklearn(HOSTILE, 1)
+
+
+def _beside_solvers(name: str, table: cm.Contingency) -> list[str]:
+    (ours,) = best_of(table.match)
+    theirs = [capped(peer, table.to_scipy()) for peer in peers.MATCHING.values()]
+    check(int(ours.answer.counts.sum()), *theirs)
+    return [name, duration(ours), *map(duration, theirs)]
+
+
+def solvers() -> Rows:
+    yield "Table", "Ours", *peers.MATCHING
+    for name in ("noisy-1e7-1e3", "indep-1e7-3e3", "indep-1e6-1e5", "chain-1e7-1e6"):
+        yield _beside_solvers(name, cm.contingency(*make(name)))
+
+
+def wars() -> Rows:
+    yield "Table", "Ours", *peers.MATCHING
+    for war in hostile.WARS:
+        rows, columns, counts = war(WAR_CLUSTERS, np.random.default_rng(0))
+        table = cm.contingency(rows, columns, sample_weight=counts)
+        assert table.match().counts.sum() == proven_total(_core.count(rows, columns, counts, 0))
+        yield _beside_solvers(war.__name__, table)

@@ -1,0 +1,116 @@
+"""The four default scores, on integer labels."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+import clustermetrics as cm
+from clustermetrics import _core
+
+from .. import peers
+from ..duality import proven_total
+from ..report import Rows, at_least, at_most, check, duration, memory, number
+from ..timing import Timed, best_of, capped, peak_bytes
+from ..workloads import Pair, make
+
+# The most that `evaluate` may take, in reads of the labels.
+READS = {
+    "noisy-1e6-10": 2.5,
+    "noisy-1e7-1e2": 1.5,
+    "noisy-1e7-1e3": 4,
+    "noisy-1e7-1e5": 10,
+    "zipf-1e7-1e6": 20,
+    "ids-1e7-1e5": 20,
+}
+SKLEARN_SECONDS = 120
+
+
+def beside_read(true: np.ndarray, pred: np.ndarray) -> list[Timed]:
+    return best_of(lambda: cm.evaluate(true, pred), lambda: (true.max(), pred.max()))
+
+
+def check_scores(scores: dict[str, float], true: np.ndarray, pred: np.ndarray) -> None:
+    """ARI and purity from a plain sort of the points, and ACC from its dual prices."""
+    rows, columns = (np.unique(x, return_inverse=True)[1].ravel() for x in (true, pred))
+    keys, counts = np.unique(rows * (columns.max() + 1) + columns, return_counts=True)
+    largest = np.zeros(columns.max() + 1, np.int64)
+    np.maximum.at(largest, keys % len(largest), counts)
+    assert scores["purity"] == largest.sum() / true.size
+    core = _core.count(keys // len(largest), keys % len(largest), counts, 0)
+    assert scores["acc"] == proven_total(core) / true.size
+    check(scores["ari"], Timed(0, peers.ARI["np.sort"](rows, columns)()))
+
+
+def scores() -> Rows:
+    yield "Workload", "`evaluate`", "÷ read", "scikit-learn ARI + NMI", "÷ ours", "Peak MB"
+    for name, target in READS.items():
+        pair = make(name)
+        ours, read = beside_read(*pair)
+        ari, nmi = (
+            capped(peer, *pair, seconds=SKLEARN_SECONDS)
+            for peer in (peers.sklearn_ari, peers.sklearn_nmi)
+        )
+        check(ours.answer["ari"], ari)
+        check(ours.answer["nmi"], nmi)
+        check_scores(ours.answer, *pair)
+        theirs = Timed(ari.seconds + nmi.seconds)
+        yield (
+            name,
+            duration(ours),
+            at_most(ours.seconds / read.seconds, target),
+            duration(theirs),
+            at_least(theirs.seconds / ours.seconds, 50),
+            memory(peak_bytes(functools.partial(cm.evaluate, *pair)), cm.contingency(*pair)),
+        )
+
+
+def ari() -> Rows:
+    yield "Workload", "Ours", *peers.ARI, "Fastest ÷ ours"
+    for name in ("noisy-1e3-10", *READS):
+        pair = make(name)
+        (ours,) = best_of(functools.partial(cm.adjusted_rand_score, *pair))
+        theirs = [capped(peer, *pair) for peer in peers.ARI.values()]
+        check(ours.answer, *theirs)
+        fastest = min(peer.seconds for peer in theirs)
+        yield name, duration(ours), *map(duration, theirs), number(fastest / ours.seconds)
+
+
+def _other_forms(true: np.ndarray, pred: np.ndarray) -> Iterator[Pair]:
+    yield true.astype(np.int32), pred.astype(np.int32)
+    order = np.argsort(true, kind="stable")
+    yield true[order], pred[order]
+    # As in an image, the points of a class come in short runs, scattered over the array.
+    runs = order.reshape(-1, 10)
+    order = runs[np.random.default_rng(0).permutation(len(runs))].reshape(1000, -1)
+    yield true[order], pred[order]
+
+
+def forms() -> Rows:
+    yield "Workload", "int32", "Sorted", "Image order"
+    for name, target in READS.items():
+        pair = make(name)
+        cells = []
+        for true, pred in _other_forms(*pair):
+            if true.dtype == np.int32 and not np.array_equal(true, pair[0]):
+                cells.append("")
+                continue
+            ours, read = best_of(
+                functools.partial(cm.evaluate, true, pred),
+                lambda pair=pair: (pair[0].max(), pair[1].max()),
+            )
+            assert ours.answer == cm.evaluate(*pair)
+            cells.append(at_most(ours.seconds / read.seconds, target))
+        yield name, *cells
+
+
+def shapes() -> Rows:
+    yield "Workload", "`evaluate`", "÷ read", "Peak MB"
+    for name in ("giant-1e7-1e5", "lopsided-1e7-1e5", "highbits-1e7-1e5", "singletons-1e7-1e5"):
+        pair = make(name)
+        ours, read = beside_read(*pair)
+        check_scores(ours.answer, *pair)
+        peak = memory(peak_bytes(functools.partial(cm.evaluate, *pair)), cm.contingency(*pair))
+        yield name, duration(ours), number(ours.seconds / read.seconds), peak
