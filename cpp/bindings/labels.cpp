@@ -8,14 +8,18 @@
 namespace clustermetrics::bindings {
 namespace {
 
+void check_signals_at(std::size_t position) {
+    if (position % Runtime::kTaskSize == 0 && PyErr_CheckSignals() != 0) {
+        throw py::error_already_set();
+    }
+}
+
 // Calls use(position, item) until it returns false. Hashing an item can run Python code that
 // changes the list, so each item is fetched with a bounds check and held while in use.
 template <class Use>
 bool for_items(const py::list& items, std::size_t size, const Use& use) {
     for (std::size_t position = 0; position < size; ++position) {
-        if (position % Runtime::kTaskSize == 0 && PyErr_CheckSignals() != 0) {
-            throw py::error_already_set();
-        }
+        check_signals_at(position);
         PyObject* item = PyList_GetItem(items.ptr(), static_cast<py::ssize_t>(position));
         if (item == nullptr) throw py::error_already_set();
         if (!use(position, py::reinterpret_borrow<py::object>(item))) return false;
@@ -104,6 +108,31 @@ py::tuple encode_string_chunks(const OffsetsAndBytes& arrays, int threads) {
                : encode_with_offsets<std::int32_t>(arrays, threads);
 }
 
+// The chosen strings of an encoder's result, as str or as bytes.
+py::list strings_of(const py::array_t<std::uint8_t, py::array::c_style>& data,
+                    const py::array_t<std::int64_t, py::array::c_style>& offsets,
+                    const py::array& codes, bool as_text) {
+    require(offsets.size() > 0 && py::isinstance<py::array_t<Whole, py::array::c_style>>(codes),
+            "Expected offsets, and contiguous codes of type int64.");
+    const OffsetTexts<std::int64_t> texts{bytes_of(data),
+                                          static_cast<std::size_t>(offsets.size() - 1),
+                                          static_cast<std::size_t>(data.size()), bytes_of(offsets)};
+    py::list strings;
+    for (std::size_t i = 0; i < static_cast<std::size_t>(codes.size()); ++i) {
+        check_signals_at(i);
+        Key code;
+        std::memcpy(&code, bytes_of(codes) + i * sizeof code, sizeof code);
+        require(code < texts.size, "A code has no string.");
+        const Text text = texts[code];
+        const auto item = py::reinterpret_steal<py::object>(
+            (as_text ? PyUnicode_FromStringAndSize : PyBytes_FromStringAndSize)(
+                reinterpret_cast<const char*>(text.data), static_cast<py::ssize_t>(text.size)));
+        if (!item) throw py::error_already_set();
+        strings.append(item);
+    }
+    return strings;
+}
+
 }  // namespace
 
 void bind_labels(py::module_& module) {
@@ -111,6 +140,7 @@ void bind_labels(py::module_& module) {
     module.def("encode_objects", &encode_objects);
     module.def("encode_strings", &encode_strings);
     module.def("encode_string_chunks", &encode_string_chunks);
+    module.def("strings_of", &strings_of);
 }
 
 }  // namespace clustermetrics::bindings

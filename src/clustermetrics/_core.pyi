@@ -94,6 +94,9 @@ def encode_strings(array: NDArray[Any], threads: int, /) -> _Strings: ...
 def encode_string_chunks(
     offsets_and_bytes: Sequence[tuple[NDArray[Any], NDArray[np.uint8]]], threads: int, /
 ) -> _Strings: ...
+def strings_of(
+    data: NDArray[np.uint8], offsets: NDArray[np.int64], codes: NDArray[np.int64], as_text: bool, /
+) -> list[Any]: ...
 
 # For tests: each strategy by name, with the dual prices and the work done
 

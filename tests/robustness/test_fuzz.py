@@ -155,6 +155,7 @@ def test_the_extensions_entry_points(data):
         ),
         (_core.encode_strings, anything, threads),
         (_core.encode_string_chunks, st.lists(st.tuples(offsets | ARRAYS, text | ARRAYS)), threads),
+        (_core.strings_of, text, offsets.map(np.int64), offsets.map(np.int64), st.booleans()),
         (_core.encode_objects, anything),
         (_core.integers_of, anything),
         (_core.match, anything, threads),

@@ -8,7 +8,7 @@ namespace clustermetrics {
 namespace {
 
 // Strings between the prefetch of their slots and their use.
-constexpr std::size_t kBatch = 64;
+constexpr std::size_t kBatch = 128;
 // The workers' tables are joined on one thread, which more of them would not repay.
 constexpr unsigned kMaxWorkers = 8;
 // With this many points for each string, sorting the strings costs less than reading the points,
@@ -21,32 +21,62 @@ struct Task {
     unsigned worker = 0;
 };
 
+// Both ways to encode a batch return the bytes that they read.
+
+// For a table that is not in cache: each step of the lookups is fetched for the whole batch.
+template <class Texts>
+std::size_t encode_in_stages(const Texts texts, std::size_t begin, std::size_t count, Index* codes,
+                             TextTable& table) {
+    std::array<TextTable::Print, kBatch> prints;
+    std::array<Key, kBatch> hashes;
+    std::array<std::size_t, kBatch> unsure;
+    std::size_t bytes = 0, open = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Text text = texts[begin + i];
+        const TextTable::Print print = prints[i] = table.print_of(text);
+        table.prefetch_slot(hashes[i] = table.hash_of(print));
+        bytes += text.size;
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        table.prefetch_print(codes[i] = table.first_guess(hashes[i]));
+    }
+    if (bytes >= 16 * count) {
+        for (std::size_t i = 0; i < count; ++i) table.prefetch_text(codes[i]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+        unsure[open] = i;
+        open += !table.confirms(codes[i], prints[i]);
+    }
+    for (const std::size_t i : std::span(unsure).first(open)) {
+        codes[i] = table.code_of(texts[begin + i], prints[i], hashes[i]);
+    }
+    return bytes;
+}
+
+template <class Texts>
+std::size_t encode_directly(const Texts texts, std::size_t begin, std::size_t count, Index* codes,
+                            TextTable& table) {
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        const Text text = texts[begin + i];
+        const TextTable::Print print = table.print_of(text);
+        const Key hash = table.hash_of(print);
+        const Index guess = table.first_guess(hash);
+        codes[i] = table.confirms(guess, print) ? guess : table.code_of(text, print, hash);
+        bytes += text.size;
+    }
+    return bytes;
+}
+
 template <class Texts>
 void encode_range(const Texts texts, std::size_t begin, std::size_t end, Index* codes,
                   TextTable& table, Runtime& runtime) {
     WorkMeter work(runtime);
-    std::array<Key, kBatch> lows, highs, hashes;
     for (; begin < end; begin += kBatch, codes += kBatch) {
         const std::size_t count = std::min(kBatch, end - begin);
-        std::size_t bytes = 0;
-        for (std::size_t i = 0; i < count; ++i) {
-            const Text text = texts[begin + i];
-            const auto [low, high] = table.print_of(text);
-            lows[i] = low;
-            highs[i] = high;
-            hashes[i] = table.hash_of(low, high);
-            table.prefetch_slot(hashes[i]);
-            bytes += text.size;
-        }
-        if (bytes >= 16 * count) {
-            for (std::size_t i = 0; i < count; ++i) table.prefetch_text(hashes[i]);
-        }
-        for (std::size_t i = 0; i < count; ++i) {
-            codes[i] = table.quick_code(lows[i], highs[i], hashes[i]);
-            if (codes[i] == kNoIndex) [[unlikely]] {
-                codes[i] = table.code_of(texts[begin + i], lows[i], highs[i], hashes[i]);
-            }
-        }
+        const std::size_t bytes = table.fits_cache()
+                                      ? encode_directly(texts, begin, count, codes, table)
+                                      : encode_in_stages(texts, begin, count, codes, table);
         work.add(count + bytes / 8);
     }
 }
@@ -59,14 +89,22 @@ OffsetTexts<std::int64_t> view_of(const TextList& texts) {
 // Sorts by bytes, which for UTF-8 is Python's order, and returns the new place of each string.
 Buffer<Index> sort_texts(TextList& texts, Runtime& runtime) {
     struct Entry {
-        Key head;  // the first bytes, which settle most comparisons
+        Key head;  // the first bytes after those that all share, which settle most comparisons
         Index code;
     };
+    std::size_t shared = texts.size() == 0 ? 0 : texts[0].size;
+    runtime.in_order(texts.size(), [&](std::size_t code) {
+        const unsigned char *first = texts[0].data, *other = texts[code].data;
+        const auto differs = std::mismatch(first, first + shared, other, other + texts[code].size);
+        shared = static_cast<std::size_t>(differs.first - first);
+    });
     Buffer<Entry> entries(texts.size());
     runtime.in_order(texts.size(), [&](std::size_t code) {
         const Text text = texts[code];
         Key head = 0;
-        for (std::size_t i = 0; i < 8; ++i) head = head << 8 | (i < text.size ? text.data[i] : 0);
+        for (std::size_t i = shared; i < shared + 8; ++i) {
+            head = head << 8 | (i < text.size ? text.data[i] : 0);
+        }
         entries[code] = {head, static_cast<Index>(code)};
     });
     WorkMeter work(runtime);

@@ -35,13 +35,17 @@ struct TextList {
     }
 };
 
-class TextTable {
+class alignas(128) TextTable {
 public:
-    // A string of up to 15 bytes is told by its print alone, so finding it reads just one slot.
-    // A longer one has a hash there, and is then compared with the stored copy.
+    // A string of up to 15 bytes is told by its print alone. A longer one has a hash there, and is
+    // then compared with the stored copy.
     struct Print {
         Key low;
         Key high;  // seven more bytes and the length, or kLong
+
+        bool operator==(const Print& other) const {
+            return ((low ^ other.low) | (high ^ other.high)) == 0;
+        }
     };
 
     explicit TextTable(Runtime& runtime) : runtime_(runtime) {}
@@ -62,33 +66,33 @@ public:
         return {low, high | Key{text.size} << 56};
     }
 
-    Key hash_of(Key low, Key high) const {
-        return scramble(low + std::rotl(high * (seed_ | 1), 29), seed_);
+    Key hash_of(Print print) const {
+        return scramble(print.low + std::rotl(print.high * (seed_ | 1), 29), seed_);
     }
 
+    bool fits_cache() const { return slots_.size() <= kCachedSlots; }
+
+    // A lookup reads a slot, then a print, then perhaps a text. Each can be fetched in its turn.
     void prefetch_slot(Key hash) const { prefetch(&slots_[hash >> shift_]); }
-
-    void prefetch_text(Key hash) const {
-        const Index code = slots_[hash >> shift_].code;
-        if (code != kNoIndex) prefetch(texts_.bytes.data() + texts_.starts[code]);
+    Index first_guess(Key hash) const { return slots_[hash >> shift_]; }
+    void prefetch_print(Index guess) const { prefetch(&prints_[Index(guess + 1)]); }
+    void prefetch_text(Index guess) const {
+        if (guess != kNoIndex) prefetch(texts_.bytes.data() + texts_.starts[guess]);
     }
 
-    // The code of a short string that lies in its first slot, or else kNoIndex.
-    Index quick_code(Key low, Key high, Key hash) const {
-        const Slot& slot = slots_[hash >> shift_];
-        return slot.low == low && slot.high == high && high != kLong ? slot.code : kNoIndex;
+    bool confirms(Index guess, Print print) const {
+        return (prints_[Index(guess + 1)] == print) & (print.high != kLong);
     }
 
-    Index code_of(Text text, Key low, Key high, Key hash) {
+    Index code_of(Text text, Print print, Key hash) {
         std::size_t place = hash >> shift_;
-        for (; slots_[place].code != kNoIndex; place = (place + 1) & (slots_.size() - 1)) {
-            const Slot& slot = slots_[place];
-            if (slot.low == low && slot.high == high &&
-                (high != kLong || equal(texts_[slot.code], text))) {
-                return slot.code;
+        for (; slots_[place] != kNoIndex; place = (place + 1) & (slots_.size() - 1)) {
+            const Index code = slots_[place];
+            if (prints_[code + 1] == print && (print.high != kLong || equal(texts_[code], text))) {
+                return code;
             }
         }
-        return insert(place, text, low, high);
+        return insert(place, text, print);
     }
 
     const TextList& texts() const { return texts_; }
@@ -103,12 +107,7 @@ private:
         return masks;
     }();
     // A table of fewer slots stays in cache, so it is kept nearly empty to avoid second probes.
-    static constexpr std::size_t kCachedSlots = std::size_t{1} << 14;
-
-    struct Slot {
-        Key low, high;
-        Index code;
-    };
+    static constexpr std::size_t kCachedSlots = std::size_t{1} << 16;
 
     static bool equal(Text a, Text b) {
         return a.size == b.size && std::memcmp(a.data, b.data, a.size) == 0;
@@ -129,32 +128,34 @@ private:
         return sum;
     }
 
-    Index insert(std::size_t place, Text text, Key low, Key high) {
+    Index insert(std::size_t place, Text text, Print print) {
         require_cluster_limit(texts_.size() + 1);
-        const auto code = static_cast<Index>(texts_.size());
+        const Index code = slots_[place] = static_cast<Index>(texts_.size());
         texts_.push_back(text);
-        slots_[place] = {low, high, code};
+        prints_.push_back(print);
         if (texts_.size() > slots_.size() / (slots_.size() < kCachedSlots ? 32 : 4)) grow();
         return code;
     }
 
     void grow() {
-        Buffer<Slot> larger(2 * slots_.size());
-        runtime_.in_order(larger.size(), [&](std::size_t i) { larger[i] = {0, 0, kNoIndex}; });
+        constexpr std::size_t kLookAhead = 16;
+        slots_ = Buffer<Index>(2 * slots_.size());
         --shift_;
-        runtime_.in_order(slots_.size(), [&](std::size_t old) {
-            if (slots_[old].code == kNoIndex) return;
-            std::size_t place = hash_of(slots_[old].low, slots_[old].high) >> shift_;
-            while (larger[place].code != kNoIndex) place = (place + 1) & (larger.size() - 1);
-            larger[place] = slots_[old];
+        runtime_.in_order(slots_.size(), [&](std::size_t place) { slots_[place] = kNoIndex; });
+        runtime_.in_order(texts_.size(), [&](std::size_t code) {
+            prefetch_slot(hash_of(prints_[std::min(code + kLookAhead, texts_.size())]));
+            std::size_t place = hash_of(prints_[code + 1]) >> shift_;
+            while (slots_[place] != kNoIndex) place = (place + 1) & (slots_.size() - 1);
+            slots_[place] = static_cast<Index>(code);
         });
-        slots_ = std::move(larger);
     }
 
     Runtime& runtime_;
     Key seed_ = fresh_seed();
     int shift_ = 56;
-    Buffer<Slot> slots_ = Buffer<Slot>(std::size_t{1} << (64 - shift_), Slot{0, 0, kNoIndex});
+    Buffer<Index> slots_ = Buffer<Index>(std::size_t{1} << (64 - shift_), kNoIndex);
+    // By code plus one. The first is for an empty slot, and confirms no string.
+    Buffer<Print> prints_ = Buffer<Print>(1, Print{0, kLong});
     TextList texts_;
 };
 

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._errors import InvalidParameterError
 from .column import Array, Column
-from .objects import encode_objects
+from .objects import encode_objects, object_array
 
 
 def encode_array(array: Array, name: str, threads: int = 1) -> Column:
@@ -31,6 +31,16 @@ def encode_array(array: Array, name: str, threads: int = 1) -> Column:
     if dtype.kind == "c":
         raise InvalidParameterError(f"{name} holds complex numbers, which are not labels.")
     return encode_objects(array.reshape(-1).tolist(), name).reshaped(array.shape)
+
+
+def encode_string_chunks(
+    offsets_and_bytes: Sequence[tuple[Array, Array]], threads: int, *, as_text: bool
+) -> Column:
+    """Encode strings that lie end to end. The caller sets the keys of missing ones to -1."""
+    codes, data, offsets = _core.encode_string_chunks(offsets_and_bytes, threads)
+    return Column(
+        codes, lambda keys: object_array(_core.strings_of(data, offsets, keys, as_text)), -1
+    )
 
 
 def encode_masked(array: Array, mask: Array, name: str, threads: int = 1) -> Column:

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
-from .arrays import encode_array, encode_masked
-from .column import Array, Column
-from .objects import encode_objects, object_array
+from .arrays import encode_array, encode_masked, encode_string_chunks
+from .column import Column
+from .objects import encode_objects
 
 
 def encode_arrow(values: Any, name: str, threads: int) -> Column:
@@ -51,22 +50,16 @@ def _encode_strings(values: Any, threads: int) -> Column:
         )
         for chunk in chunks
     ]
-    codes, data, offsets = _core.encode_string_chunks(buffers, threads)
+    column = encode_string_chunks(buffers, threads, as_text="string" in kind)
     start = 0
     for chunk in chunks:
         if chunk.null_count:
             bits = np.frombuffer(chunk.buffers()[0], np.uint8)[chunk.offset // 8 :]
             first = chunk.offset % 8
             valid = np.unpackbits(bits, count=first + len(chunk), bitorder="little")[first:]
-            np.putmask(codes[start : start + len(chunk)], valid == 0, -1)
+            np.putmask(column.keys[start : start + len(chunk)], valid == 0, -1)
         start += len(chunk)
-
-    def decode(keys: Array) -> Array:
-        text, ends = data.tobytes(), offsets[keys + 1].tolist()
-        items = [text[begin:end] for begin, end in zip(offsets[keys].tolist(), ends, strict=True)]
-        return object_array(list(map(bytes.decode, items)) if "string" in kind else items)
-
-    return Column(codes, decode, -1)
+    return column
 
 
 def _encode_dictionary(values: Any, name: str, threads: int) -> Column:

@@ -73,7 +73,9 @@ def _concatenate_natively(arrays: list[Array]) -> Array | None:
 
 def unify(labels: Array) -> tuple[Array, Array]:
     """Return the distinct labels in order, and the place of each given label among them."""
-    if labels.dtype == object and not _is_ascending_text(labels):
+    if labels.dtype == object and _is_ascending_text(labels):
+        return labels, np.arange(len(labels), dtype=np.int32)
+    if labels.dtype == object:
         codes, distinct = _core.encode_objects(labels.tolist())
         order = np.array(_object_order(distinct), np.intp)
         places = np.empty(len(order), np.int32)
@@ -94,7 +96,7 @@ def unify(labels: Array) -> tuple[Array, Array]:
 
 
 def _is_ascending_text(labels: Array) -> bool:
-    return set(map(type, labels)) == {str} and bool(np.all(labels[:-1] < labels[1:]))
+    return set(map(type, labels.tolist())) == {str} and bool(np.all(labels[:-1] < labels[1:]))
 
 
 def _object_order(labels: list[Any]) -> list[int]:

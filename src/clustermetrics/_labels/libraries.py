@@ -5,6 +5,7 @@ Nothing is imported here: a caller who holds such a container has imported its l
 
 from __future__ import annotations
 
+import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -12,10 +13,13 @@ from typing import Any
 import numpy as np
 
 from .._errors import InvalidParameterError
-from .arrays import encode_array, encode_masked, encode_sequence
+from .arrays import encode_array, encode_masked, encode_sequence, encode_string_chunks
 from .arrow import encode_arrow
 from .column import Array, Column, Labels
 from .objects import encode_objects, object_array
+
+# A polars string holds under 4 GiB, and a join of this size stays in cache.
+_JOINED_BYTES = 2**22
 
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
@@ -38,7 +42,7 @@ def encode(labels: Labels, name: str, threads: int = 0) -> Column:
     ):
         return _encode_pandas(labels, name, threads)
     if is_instance(labels, "polars", "Series"):
-        return _encode_polars(labels, name)
+        return _encode_polars(labels, name, threads)
     if is_instance(labels, "pyarrow", "Array", "ChunkedArray"):
         return encode_arrow(labels, name, threads)
     if is_instance(labels, "torch", "Tensor"):
@@ -99,10 +103,10 @@ def _encode_pandas(labels: Any, name: str, threads: int) -> Column:
     return Column(codes, decode, -1, is_plain or is_text)
 
 
-def _encode_polars(series: Any, name: str) -> Column:
+def _encode_polars(series: Any, name: str, threads: int) -> Column:
     polars = sys.modules["polars"]
     if series.dtype == polars.String:
-        series = _polars_categorical(series, polars)
+        return _encode_polars_strings(series, threads)
     if series.dtype in (polars.Categorical, polars.Enum):
         return _encode_polars_categorical(series, polars)
     is_wide = "128" in str(series.dtype)
@@ -118,11 +122,20 @@ def _encode_polars(series: Any, name: str) -> Column:
     return encode_objects(series.to_list(), name)
 
 
-def _polars_categorical(series: Any, polars: Any) -> Any:
-    # Private categories, where polars has them, keep the caller's shared ones from growing.
-    if hasattr(polars, "Categories"):
-        return series.cast(polars.Categorical(polars.Categories.random()))
-    return series.cast(polars.Categorical)
+def _encode_polars_strings(series: Any, threads: int) -> Column:
+    """Joining them for the core is several times faster than polars' cast to categories."""
+    filled = series.fill_null("")
+    ends = filled.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
+    cuts = np.searchsorted(ends, range(_JOINED_BYTES, ends[-1] if len(ends) else 0, _JOINED_BYTES))
+    chunks = []
+    for first, last in itertools.pairwise(sorted({0, *cuts.tolist(), len(ends)})):
+        joined = filled[first:last].str.join("").cast(sys.modules["polars"].Binary).item()
+        offsets = np.concatenate([[0], ends[first:last] - (ends[first - 1] if first else 0)])
+        chunks.append((offsets, np.frombuffer(joined, np.uint8)))
+    column = encode_string_chunks(chunks, threads, as_text=True)
+    if series.null_count():
+        column.keys[series.is_null().to_numpy()] = -1
+    return column
 
 
 def _encode_polars_categorical(series: Any, polars: Any) -> Column:

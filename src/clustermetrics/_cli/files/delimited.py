@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
@@ -24,8 +26,12 @@ def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> She
     opened = _opener(path, reading.encoding)
     with opened() as stream:
         sample = stream.read(_SAMPLE_BYTES)
-    lines = sample.splitlines(keepends=True)[: -1 if len(sample) == _SAMPLE_BYTES else None]
-    lines = lines[: (reading.skip or 0) + SAMPLE_LINES]
+    # Latin-1 keeps the bytes, and this reader ends lines where pyarrow does.
+    found = io.TextIOWrapper(io.BytesIO(sample), "latin-1", newline="")
+    first = itertools.islice(found, (reading.skip or 0) + SAMPLE_LINES)
+    lines = [line.encode("latin-1") for line in first]
+    if sum(map(len, lines)) == _SAMPLE_BYTES:
+        lines.pop()  # it may be cut short
     if sample and not lines:
         raise ValueError(f"its first line is longer than the limit of {_SAMPLE_BYTES >> 20} MiB")
     try:
