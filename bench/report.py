@@ -27,12 +27,12 @@ def duration(timed: Timed) -> str:
     return f"{number(timed.seconds * 1e6)} µs"
 
 
-def at_most(value: float, target: float) -> str:
-    return f"{number(value)} (≤ {target:,.3g})" + f" {MISSED}" * (value > target)
+def at_most(value: float, target: float, unit: str = "") -> str:
+    return f"{number(value)}{unit} (≤ {target:,.3g})" + f" {MISSED}" * (value > target)
 
 
-def at_least(value: float, target: float) -> str:
-    return f"{number(value)} (≥ {target:,g})" + f" {MISSED}" * (value < target)
+def at_least(value: float, target: float, unit: str = "") -> str:
+    return f"{number(value)}{unit} (≥ {target:,g})" + f" {MISSED}" * (value < target)
 
 
 def memory(peak: int, table: Any) -> str:

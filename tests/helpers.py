@@ -1,8 +1,10 @@
+import shutil
 import subprocess
 import sys
 import textwrap
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 
@@ -37,3 +39,12 @@ def run_python(script, timeout=180, **keywords):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout.strip()
+
+
+def compiles_as_latex(table, folder):
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
+    start, end = r"\documentclass{article}\usepackage{booktabs}\begin{document}", r"\end{document}"
+    (folder / "paper.tex").write_text(f"{start}\n{table}{end}", encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 0

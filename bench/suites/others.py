@@ -6,6 +6,7 @@ import functools
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ import pyarrow as pa
 import clustermetrics as cm
 
 from .. import peers
-from ..report import Rows, at_least, at_most, check, duration
+from ..report import Rows, at_least, at_most, check, duration, number
 from ..timing import REPEATS, Timed, best_of, capped, in_child
 from ..workloads import make
 from .scores import READS
@@ -32,13 +33,13 @@ CONTAINERS = {
 
 
 def slower(job: str, ours: Timed, beside: str, other: Timed, target: float) -> Sequence[str]:
-    ratio = at_most(ours.seconds / other.seconds, target)
-    return job, duration(ours), beside, duration(other), f"{ratio} times as long"
+    ratio = at_most(ours.seconds / other.seconds, target, " times as long")
+    return job, duration(ours), beside, duration(other), ratio
 
 
 def faster(job: str, ours: Timed, beside: str, other: Timed, target: float) -> Sequence[str]:
-    ratio = "over " * bool(other.failure) + at_least(other.seconds / ours.seconds, target)
-    return job, duration(ours), beside, duration(other), f"{ratio} times as fast"
+    ratio = at_least(other.seconds / ours.seconds, target, " times as fast")
+    return job, duration(ours), beside, duration(other), "over " * bool(other.failure) + ratio
 
 
 def _beside_default(name: str, metrics: str) -> list[Timed]:
@@ -108,6 +109,13 @@ def overheads() -> Rows:
     yield faster("ARI, noisy-1e3-10", ours, "scikit-learn", theirs, 100)
     imported = Timed(min(_import_seconds() for _ in range(REPEATS)))
     yield slower("Import, after NumPy", imported, "the target", Timed(0.03), 1)
+    true, pred = make("noisy-1e7-1e2")
+    with ThreadPoolExecutor(2) as pool:
+        two, one = best_of(
+            lambda: list(pool.map(np.max, (true, pred))), lambda: (true.max(), pred.max())
+        )
+    gain = f"{number(one.seconds / two.seconds)} times as fast"
+    yield "Two threads, just the read", duration(two), "one thread", duration(one), gain
     for name in [name for name in READS if "1e7" in name]:
         count = functools.partial(cm.contingency, *make(name))
         two, one = best_of(*(functools.partial(count, n_threads=n) for n in (2, 1)))

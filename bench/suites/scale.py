@@ -83,7 +83,8 @@ def billion() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         paths = _write_billion(Path(folder))
         pair = [np.memmap(path, np.int32, "r") for path in paths]
-        (single,) = best_of(lambda: cm.evaluate(*pair))
+        read, single = best_of(lambda: [x.max() for x in pair], lambda: cm.evaluate(*pair))
+        yield "read", duration(read), number(read.seconds), ""
         # The pages of the files are input, so they are mapped before the peak is reset.
         peak = peak_bytes(lambda: cm.evaluate(*pair), warm_up=lambda: [x.max() for x in pair])
         bound = f"{memory(peak, cm.contingency(*pair))} MB at the peak"

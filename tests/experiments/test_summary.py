@@ -1,12 +1,11 @@
 import io
-import shutil
-import subprocess
 
 import pandas as pd
 import pytest
 from scipy import stats
 
 from clustermetrics.experiments import summarize
+from tests.helpers import compiles_as_latex
 
 SCORES = {"a": [90, 92, 94, 96], "b": [80, 83, 82, 87], "c": [91, 90, 95, 93]}
 RESULTS = pd.DataFrame(
@@ -107,16 +106,13 @@ def test_names_stay_text(format, parts):
     assert [part for part in parts if part not in text] == []
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.process
 @pytest.mark.parametrize("across", [None, "dataset"])
 def test_latex_compiles(tmp_path, across):
     results = pd.concat([RESULTS.assign(dataset=name) for name in HOSTILE])
     results["method"] = results["method"].map(dict(zip("abc", HOSTILE[-3:], strict=True)))
     table = summarize(results, format="latex", test="t", across=across)
-    start, end = r"\documentclass{article}\usepackage{booktabs}\begin{document}", r"\end{document}"
-    (tmp_path / "table.tex").write_text(f"{start}\n{table}{end}", encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "table.tex"]
-    assert subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode == 0
+    assert compiles_as_latex(table, tmp_path)
 
 
 @pytest.mark.parametrize(
