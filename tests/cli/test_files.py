@@ -76,8 +76,9 @@ def test_overrides(shell):
     assert "--encoding" in shell.error("score", "f:1", "f:2")
 
 
-def test_a_doubtful_first_line_needs_a_flag(shell):
-    shell.write("f", "oak\nelm\nelm\n")
+@pytest.mark.parametrize("text", ["oak\nelm\nelm\n", "x\nz\nz\n"])
+def test_a_doubtful_first_line_needs_a_flag(shell, text):
+    shell.write("f", text)
     assert "may be a header" in shell.error("score", "f", "f")
     clusters = [shell.scores("f", "f", x)[0]["n_clusters"] for x in ("--header", "--no-header")]
     assert clusters == [1, 2]
@@ -127,7 +128,7 @@ def test_a_damaged_file_is_named(shell, name, content):
 
 def test_pickles_are_never_loaded(shell):
     np.save("f.npy", np.array([1, "a"], object))
-    assert "Cannot read" in shell.error("score", "f.npy", "f.npy")
+    assert "astype(str)" in shell.error("score", "f.npy", "f.npy")
 
 
 @pytest.mark.parametrize(
@@ -155,3 +156,52 @@ def test_labels_that_look_alike_stay_apart_with_a_warning(shell, twins):
 def test_a_row_of_spaces_far_down_is_empty(shell):
     shell.write("f", "true,pred\n" + lines("{t},{p}") * 500 + "  \n" + lines("{t},{p}"))
     assert scored(shell, "f:true", "f:pred")["acc"] == 5 / 6
+
+
+@pytest.mark.parametrize("name", ["celltype", "cell type"])
+@pytest.mark.parametrize("last", ["Naive B", "NK"])
+def test_a_named_column_of_labels_with_spaces(shell, name, last):
+    shell.write("f.csv", f"{name}\n" + "CD4 T\nCD8 T\n" * 20 + last)
+    assert shell.scores(f"f.csv:{name}", f"f.csv:{name}")[0]["n_clusters"] == 3
+
+
+@pytest.mark.parametrize("title", ["Pred", "Predictions of 2024,"])
+def test_a_title_that_looks_like_the_column(shell, title):
+    shell.write("true.txt", lines("{t}"))
+    shell.write("f", f"{title}\nid,pred\n" + lines("{i},{p}"))
+    assert scored(shell, "true.txt", "f:pred*") == EXPECTED
+
+
+def test_what_may_be_pandas_header_is_pointed_out(shell):
+    shell.write("f", "0,1\n" + lines("{t},{p}"))
+    shell.scores("f:1", "f:2")
+    assert "--header" in shell.notes
+    assert scored(shell, "f:0", "f:1", "--header") == EXPECTED
+
+
+def test_a_stray_quotation_mark_in_another_column_warns(shell):
+    shell.write("f", 'name,true,pred\n"Big,1,1\nb,1,1\ninch",1,1\n' + lines("n,{t},{p}"))
+    shell.scores("f:true", "f:pred")
+    assert "runs over several lines" in shell.notes
+
+
+def test_a_row_of_na_is_not_an_empty_row(shell):
+    shell.write("f", "true,pred\na,1\nNA,NA\n,\nb,2\nb,2\n")
+    assert "missing value" in shell.error("score", "f:true", "f:pred")
+    assert shell.scores("f:true", "f:pred", "--missing", "drop")[0]["coverage"] == 0.75
+
+
+def test_anndata_columns(shell):
+    true = {"obs/y/categories": np.array(["a", "b"], "S"), "obs/y/codes": [0, 0, 0, 1, 1, 1, -1, 0]}
+    save_hdf5("f.h5ad", true | {"obs/p/values": [*PRED, 0, 0], "obs/p/mask": np.arange(8) == 7})
+    assert scored(shell, "f.h5ad:obs/y", "f.h5ad:obs/p", "--missing", "drop") == EXPECTED
+
+
+def test_a_matlab_struct(shell):
+    savemat("f.mat", {"data": {"y": TRUE, "p": PRED}})
+    assert scored(shell, "f.mat:data.y", "f.mat:data.p") == EXPECTED
+
+
+def test_a_parquet_column_of_lists(shell):
+    pd.DataFrame({"a": [[1], [2]], "b": [1, 2]}).to_parquet("f.parquet")
+    assert "single labels" in shell.error("score", "f.parquet:b", "f.parquet:a", "--noise", "1")

@@ -75,5 +75,20 @@ def test_errors(shell, arguments, message):
 def test_decimal_commas(shell):
     shell.write("r.csv", "method;noise;acc\na;0,1;85,5\na;0,1;86\n")
     assert shell.run("table", "r.csv").splitlines()[2].split()[:3] == ["10%", "a", "*85.75"]
+    shell.write("r.csv", "method;acc\na;0,912\n")
+    assert "*0.91" in shell.run("table", "r.csv")
     shell.write("r.csv", "method;acc\na;85,500\n")
     assert "'85,500' in row 1" in shell.error("table", "r.csv")
+
+
+def test_a_plot_follows_a_swept_field(shell, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda self, *_, **__: drawn.append(self)
+    )
+    shell.write("r.csv", "method,k,run,acc,cost\na,2,0,90,1\na,20,0,70,1\nb,2,0,1,0\n")
+    output = shell.run(
+        "table", "r.csv", "--by", "k", "--plot", "p.png", "--lower-is-better", "cost"
+    )
+    assert drawn[0].axes[0].lines[0].get_ydata().tolist() == [90, 70]
+    assert output.splitlines()[3].split() == ["2", "b", "1.00", "*0.00"]

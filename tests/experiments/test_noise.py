@@ -80,3 +80,9 @@ def test_named_and_clean_views():
 def test_errors(views, arguments, message):
     with pytest.raises(ValueError, match=message):
         add_noise(views, **{"rate": 0.5} | arguments)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_constant_view_gets_unit_noise(form):
+    noisy = add_noise(form(np.full((6000, 2), 0.1)), 1, seed=0)
+    assert sparse.csr_array(noisy).toarray().std() == pytest.approx(1, rel=0.05)

@@ -157,3 +157,13 @@ def test_a_version_1_results_file_resumes(tmp_path):
 def test_mistakes_are_found_before_anything_runs(arguments, message):
     with pytest.raises(ValueError, match=message):
         run(**{"methods": {"a": never}} | arguments)
+
+
+def test_a_noise_callable_is_known_by_what_it_does(tmp_path):
+    def scaled(size):
+        return {"noise_kind": lambda rows, rng: rng.normal(rows, size), "results_file": path}
+
+    path = tmp_path / "results.csv"
+    assert run({"a": rounding}, **scaled(1)).equals(run({"a": never}, **scaled(1)))
+    with pytest.raises(ValueError, match="Cannot resume"):
+        run({"a": rounding}, **scaled(2))

@@ -1,6 +1,9 @@
 import io
 
+import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import stats
 
@@ -14,6 +17,7 @@ RESULTS = pd.DataFrame(
     for run, score in enumerate(scores)
 )
 HOSTILE = ["k_means", "a&b", "x|y", "=1+1", "50% #1 {x}", r"\input ~^$", "[a] *<b>", "a--b"]
+GREEK = "αβγδεζηθικλμνξπρστυφχψω ΓΔΘΛΞΠΣΦΨΩ"
 
 
 def numbers(results, **keywords):
@@ -109,7 +113,7 @@ def test_names_stay_text(format, parts):
 @pytest.mark.process
 @pytest.mark.parametrize("across", [None, "dataset"])
 def test_latex_compiles(tmp_path, across):
-    results = pd.concat([RESULTS.assign(dataset=name) for name in HOSTILE])
+    results = pd.concat([RESULTS.assign(dataset=name) for name in [*HOSTILE, GREEK]])
     results["method"] = results["method"].map(dict(zip("abc", HOSTILE[-3:], strict=True)))
     table = summarize(results, format="latex", test="t", across=across)
     assert compiles_as_latex(table, tmp_path)
@@ -130,3 +134,31 @@ def test_latex_compiles(tmp_path, across):
 def test_errors(results, arguments, message):
     with pytest.raises(ValueError, match=message):
         summarize(results, **arguments)
+
+
+@pytest.mark.parametrize("container", [pl.DataFrame, pa.table])
+def test_frames_of_other_libraries(container):
+    assert summarize(container(RESULTS.to_dict("list"))) == summarize(RESULTS)
+
+
+@pytest.mark.parametrize("figures", [{"ACC (%)": ["90.1±0.3"]}, {"acc": [90.1], "std": [0.3]}])
+def test_deviations_as_papers_print_them(figures):
+    table = numbers({"method": ["a"]} | figures)
+    assert table[["metric", "mean", "std"]].to_numpy().tolist() == [["acc", 90.1, 0.3]]
+
+
+def test_less_time_is_better_and_a_fold_is_a_run():
+    table = numbers({"method": list("aabb"), "Fold": [0, 1, 0, 1], "Time (s)": [1, 2, 8, 9]})
+    assert table[["mean", "best"]].to_numpy().tolist() == [[1.5, True], [8.5, False]]
+
+
+def test_runs_and_seeds_from_two_sources():
+    other = RESULTS.rename(columns={"run": "seed"}).assign(noise=np.float32(0.3))
+    assert numbers(pd.concat([RESULTS, other]))["runs"].tolist() == [4] * 6
+    assert numbers(other)["noise"][0] == "30%"
+
+
+@pytest.mark.parametrize("column", [{"k": [2, 2, 20, 20]}, {"dataset": ["x", None, "y", None]}])
+def test_rows_that_may_not_be_runs_warn(column):
+    with pytest.warns(UserWarning, match=f"{next(iter(column))} are averaged as runs"):
+        summarize({"method": list("abab"), "acc": [1, 2, 3, 4]} | column, "acc")

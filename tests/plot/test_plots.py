@@ -72,3 +72,13 @@ def test_data_sets_are_never_averaged(ax):
     with pytest.raises(ValueError, match="dataset="):
         cm.plot.scores(results, ax=ax)
     assert cm.plot.scores(results, dataset="e", ax=ax).lines[0].get_ydata().tolist() == [1, 1]
+
+
+def test_other_settings_are_never_averaged(ax):
+    with pytest.raises(ValueError, match="several rows"):
+        cm.plot.scores(pd.concat([RESULTS.assign(k=2), RESULTS.assign(k=3)]), ax=ax)
+
+
+def test_quoted_deviations_get_a_band(ax):
+    cm.plot.scores({"method": "a", "noise": [0.1, 0.2], "acc": 50, "acc_std": 2}, ax=ax)
+    assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {48, 52}

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import evaluate
 from .._errors import import_extra, plural
-from .._report.conventions import PROTOCOL_METRICS, in_percent
+from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
 from .counting import count_table
@@ -38,13 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--across", metavar="COLUMN", help="spread this from left to right, such as dataset")
     add("--test", choices=("t", "wilcoxon"), help="a paired test against the best, after Holm")
     add("--alpha", type=float, default=0.05, help="its level (default: %(default)s)")
+    add("--lower-is-better", action="append", metavar="COLUMN", help="for a score; repeatable")
     flags.add_scoring(parser, "acc,nmi,purity, in percent; or every score of a CSV")
     flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
     from .. import experiments, plot
-    from .._report.tidy import tidy
+    from .._report.tidy import standard_names, tidy
 
     pandas = import_extra("pandas", "experiments")
     patterns = [text for text in args.runs if FIELD.search(text) and not os.path.exists(text)]
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     ]
     results = pandas.concat(frames, ignore_index=True)
     fields = [name for text in patterns for name in FIELD.findall(text)]
-    by = args.by or (fields and [name for name in fields if name.lower() not in ("run", "seed")])
+    by = args.by or (fields and [name for name in fields if name.lower() not in RUN_NAMES])
     metrics = None if "all" in (args.metrics or ["all"]) else args.metrics
     output = experiments.summarize(
         results,
@@ -70,13 +71,14 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         digits=args.digits,
         test=args.test,
         alpha=args.alpha,
+        lower_is_better=args.lower_is_better or (),
     )
     if args.plot:
         datasets = results["dataset"].unique() if "dataset" in results else [None]
-        first = metrics and metrics[0]
-        save_plot(
-            args.plot, [functools.partial(plot.scores, results, first, dataset=x) for x in datasets]
-        )
+        swept = [x for x in standard_names(by or ()) if x not in ("dataset", "method", "noise")]
+        along = next((x for x in swept if results[x].nunique() > 1), None)
+        draw = functools.partial(plot.scores, results, metrics and metrics[0], x=along)
+        save_plot(args.plot, [functools.partial(draw, dataset=name) for name in datasets])
     return output
 
 
@@ -138,7 +140,7 @@ def _cells(values: Values) -> list[Any]:
     if not is_text(values):
         return cells
     # A comma is a decimal one if some cell shows that it cannot be separating thousands.
-    decimals = [re.fullmatch(r"-?\d+(?:,(\d+))?%?", cell) for cell in cells if cell]
-    if all(decimals) and any(len(x[1] or "000") != 3 for x in decimals if x):
+    decimals = [re.fullmatch(r"-?(\d+)(?:,(\d+))?%?", cell) for cell in cells if cell]
+    if all(decimals) and any(x and x[2] and (len(x[2]) != 3 or x[1] == "0") for x in decimals):
         return [cell and cell.replace(",", ".") for cell in cells]
     return [cell and from_csv_cell(cell) for cell in cells]

@@ -6,6 +6,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -25,6 +26,12 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "*": "{*}",
     "±": r"$\pm$",
     "†": r"$^\dagger$",
+}
+# pdflatex knows Greek only in formulas, and not the letters that look Latin.
+_LATEX |= {
+    letter: rf"$\{spell(unicodedata.name(letter).split()[-1]).replace('amda', 'ambda')}$"
+    for letters, spell in (("αβγδεζηθικλμνξπρστυφχψω", str.lower), ("ΓΔΘΛΞΠΣΦΨΩ", str.title))
+    for letter in letters
 }
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import evaluate
 from .._errors import InvalidParameterError, import_extra
+from .conventions import RUN_NAMES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,23 +23,23 @@ _SYNONYMS = {
     "pur": "purity",
     "accuracy": "acc",
 }
-_KEYS = ("method", "dataset", "noise", "run", "seed", "metric", "value")
-_NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "")
+_KEYS = ("method", "dataset", "noise", *RUN_NAMES, "metric", "value")
+_NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "std", "")
 _NO_FIGURE = ("", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "oom")
 
 
 @functools.cache
-def _metric_names() -> tuple[str, ...]:
+def metric_names() -> tuple[str, ...]:
     return tuple(evaluate([0], [0], "all"))
 
 
 def standard_name(column: object) -> str:
     """Our own columns are known in any letter case. Others keep their names."""
     name = str(column).strip()
-    plain = re.sub(r"[\s-]+", "_", name.lower())
+    plain = re.sub(r"[\s-]+", "_", re.sub(r"\s*\(%\)", "", name.lower()))
     base, suffix = plain.removesuffix("_std"), "_std" * plain.endswith("_std")
     base = _SYNONYMS.get(base, base)
-    return base + suffix if base in (*_NOT_SCORES, *_metric_names()) else name
+    return base + suffix if base in (*_NOT_SCORES, *metric_names()) else name
 
 
 def standard_names(names: str | Iterable[str]) -> list[str]:
@@ -48,6 +49,8 @@ def standard_names(names: str | Iterable[str]) -> list[str]:
 def tidy(results: Any, extra: str) -> pd.DataFrame:
     """A copy under the standard names, with a column for each metric and numeric noise rates."""
     pandas = import_extra("pandas", extra)
+    if hasattr(results, "schema"):  # polars or Arrow, which pandas would read row by row
+        results = {name: list(results[name].to_numpy()) for name in _column_names(results)}
     frame: pd.DataFrame = pandas.DataFrame(results)
     is_named = any(name is not None and name not in frame for name in frame.index.names)
     frame = frame.reset_index(drop=not is_named).rename(columns=standard_name)
@@ -59,8 +62,34 @@ def tidy(results: Any, extra: str) -> pd.DataFrame:
         raise ValueError(f"results has two columns that both mean {twice!r}.")
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
     if "noise" in frame:
-        frame = frame.assign(noise=frame["noise"].map(_rate))
-    return _widened(frame) if "metric" in frame and "value" in frame else frame
+        frame = frame.assign(noise=[_rate(x) for x in frame["noise"].to_numpy()])
+    if "metric" in frame and "value" in frame:
+        frame = _widened(frame)
+    return _with_deviations(frame)
+
+
+def _column_names(table: Any) -> Any:
+    return getattr(table, "column_names", table.columns)
+
+
+def _with_deviations(frame: pd.DataFrame) -> pd.DataFrame:
+    """Bring deviations, as papers print them, to columns such as `acc_std`."""
+    scores = [name for name in frame.columns if name not in _NOT_SCORES]
+    if "std" in frame and len(scores) == 1:
+        frame = frame.rename(columns={"std": f"{scores[0]}_std"})
+    for name in scores:
+        parts = frame[name].map(str).str.extract(r"^\s*([-\d.]+)\s*(?:±|\+/?-)\s*([\d.]+)\s*$")
+        if (is_pair := parts[0].notna()).any():
+            deviations = parts[1].where(is_pair, frame.get(f"{name}_std"))
+            means = parts[0].astype(object).where(is_pair, frame[name])
+            frame = frame.assign(**{name: means, f"{name}_std": deviations})
+    return frame
+
+
+def run_numbers(frame: pd.DataFrame, keys: Sequence[str]) -> pd.Series[Any] | None:
+    """What tells runs apart, from the first such column that a row fills."""
+    columns = [frame[name] for name in RUN_NAMES if name in frame and name not in keys]
+    return functools.reduce(lambda a, b: a.where(a.notna(), b), columns) if columns else None
 
 
 def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
@@ -77,7 +106,7 @@ def score_columns(frame: pd.DataFrame, keys: Sequence[str]) -> list[str]:
         for name in frame.columns
         if name not in (*_NOT_SCORES, *keys)
         and not name.endswith("_std")
-        and (name in _metric_names() or frame[name].map(_number).notna().any())
+        and (name in metric_names() or frame[name].map(_number).notna().any())
     ]
     if not names:
         raise ValueError(f"results has no column of scores. It has {', '.join(frame.columns)}.")

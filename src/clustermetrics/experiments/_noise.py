@@ -159,6 +159,9 @@ def _deviations(view: Any) -> Any:
     if _is_sparse(view):
         mean, square = (np.asarray(x.mean(axis=0)).ravel() for x in (values, values.power(2)))
         deviations = np.sqrt(np.maximum(square - mean**2, 0))
+        is_constant = np.array_equal(values.max(axis=0).toarray(), values.min(axis=0).toarray())
     else:
-        deviations = np.ma.masked_invalid(values).std(axis=0, keepdims=True).filled(0)
-    return deviations if deviations.any() else 1.0
+        known = np.ma.masked_invalid(values)
+        deviations = known.std(axis=0, keepdims=True).filled(0)
+        is_constant = not np.ma.filled(known.max(axis=0) != known.min(axis=0), False).any()
+    return 1.0 if is_constant else deviations

@@ -120,10 +120,12 @@ def run(
     done: dict[Trial, Row] = {}
     saved = None
     if results_file is not None:
-        kind = getattr(noise_kind, "__name__", "callable") if callable(noise_kind) else noise_kind
         ignored, clean = (sorted(map(repr, x)) for x in (rules.ignore, clean_views))
-        settings = (int(seed), bool(percent), kind, clean, average_method, ignored, *rules[1:])
-        digests = {name: _digest(dataset, settings) for name, dataset in data.items()}
+        digests = {}
+        for name, dataset in data.items():
+            kind = _kind_name(noise_kind, dataset, clean_views)
+            settings = (int(seed), bool(percent), kind, clean, average_method, ignored, *rules[1:])
+            digests[name] = _digest(dataset, settings)
         saved = ResultsFile(results_file, names, digests)
         done = saved.resume(set(trials))
 
@@ -196,6 +198,17 @@ def _seeds(seed: int, dataset: str, rate: float, number: int) -> tuple[int, int]
     """For the noise, and for the methods, some of which take no more than 31 bits."""
     digest = hashlib.sha256(f"{seed}/{rate!r}/{number}/{dataset}".encode()).digest()
     return int.from_bytes(digest[:16], "big"), int.from_bytes(digest[16:20], "big") >> 1
+
+
+def _kind_name(kind: NoiseKind, dataset: _Dataset, clean_views: Collection[Hashable]) -> str:
+    """A callable is known by the noise that it makes from a fixed seed, if that is repeatable."""
+    if not callable(kind):
+        return kind
+    probes = (
+        add_noise(dataset.views, 0.5, kind=kind, clean_views=clean_views, seed=0) for _ in range(2)
+    )
+    first, second = (_digest(dataset._replace(views=views), None) for views in probes)
+    return first if first == second else getattr(kind, "__name__", "callable")
 
 
 def _digest(dataset: _Dataset, settings: object) -> str:

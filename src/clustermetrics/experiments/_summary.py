@@ -7,10 +7,19 @@ import numbers
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from .._errors import InvalidParameterError, check_choice
-from .._report.conventions import LOWER_IS_BETTER
+from .._errors import InvalidParameterError, check_choice, warn
+from .._report.conventions import is_cost
 from .._report.markup import FORMATS
-from .._report.tidy import are_shares, figures, require_columns, score_columns, standard_names, tidy
+from .._report.tidy import (
+    are_shares,
+    figures,
+    metric_names,
+    require_columns,
+    run_numbers,
+    score_columns,
+    standard_names,
+    tidy,
+)
 from ._layout import Summary, summary_as
 from ._statistics import TESTS, Figure, Runs, against_the_best, figure_of
 
@@ -28,7 +37,7 @@ def summarize(
     digits: int = 2,
     test: Literal["t", "wilcoxon"] | None = None,
     alpha: float = 0.05,
-    lower_is_better: Collection[str] = LOWER_IS_BETTER,
+    lower_is_better: Collection[str] = (),
 ) -> str:
     """Tabulate the mean and the sample standard deviation (ddof=1) over runs, the best in bold.
 
@@ -57,7 +66,9 @@ def summarize(
         correction covers the methods of one metric in one group.
     alpha : float, default 0.05
         A dagger marks corrected p-values below this.
-    lower_is_better : list of str, default ("vi", "vi_split", "vi_merge")
+    lower_is_better : list of str, optional
+        Such columns, besides the three VI scores and those with "time", "runtime", "seconds" or
+        "loss" in their names.
 
     Returns
     -------
@@ -82,7 +93,9 @@ def summarize(
     keys = [key for key in keys if key != "method"]
     require_columns(frame, ["method", *keys])
     names = score_columns(frame, keys) if metrics is None else standard_names(metrics)
-    spread = None if across is None else check_choice("across", standard_names(across)[0], keys)
+    spread = None if across is None else standard_names(across)[0]
+    if spread not in (None, *keys):
+        raise InvalidParameterError(f"across must be a column of `by`, {keys}, not {across!r}.")
     frame = _as_runs(frame, keys, names, needs_pairs=test is not None)
 
     summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0)
@@ -91,7 +104,7 @@ def summarize(
     for group, block in _blocks(frame, keys):
         n_runs = max([n_runs, *block["method"][block["run"].notna()].value_counts()])
         for metric in names:
-            sign = -1 if metric in lower else 1
+            sign = -1 if metric in lower or is_cost(metric) else 1
             for method, figure in _compared(block, metric, sign, digits, test).items():
                 summary.figures[group, method, metric] = figure
     return summary_as(summary._replace(n_runs=n_runs), format, spread, digits, test, alpha)
@@ -118,14 +131,14 @@ def _as_runs(
         method=frame["method"].map(str), **{x: figures(frame, x) for x in metrics + deviations}
     )
     cell = ["method", *keys]
-    source = next((name for name in ("run", "seed") if name in frame and name not in keys), None)
-    if source is None:
+    if (runs := run_numbers(frame, keys)) is None:
         if needs_pairs:
             raise ValueError("A paired test needs a column `run` or `seed` in results, to pair by.")
         number = frame.groupby(cell, dropna=False, sort=False).cumcount()
+        _warn_of_pooling(frame, cell, [*metrics, *deviations])
         frame["run"] = number.where(frame[deviations].isna().all(axis=1))
     else:
-        frame["run"] = frame[source]
+        frame["run"] = runs
     quoted = frame["run"].isna()
     clashes = frame.duplicated([*cell, "run"]) | (quoted & frame.duplicated(cell, keep=False))
     if clashes.any():
@@ -138,6 +151,17 @@ def _as_runs(
             "column that tells them apart in `by`."
         )
     return frame
+
+
+def _warn_of_pooling(frame: pd.DataFrame, cell: list[str], scores: list[str]) -> None:
+    """Without a column of runs, the rows of one cell may be settings and not runs."""
+    pooled = frame[frame.duplicated(cell, keep=False)]
+    for name in frame.columns.difference([*scores, *metric_names(), "n_clusters", "coverage"]):
+        if name in cell:
+            if pooled[name].isna().any() and frame[name].notna().any():
+                warn(f"Rows with an empty {name} are averaged as runs. Fill it in on every row.")
+        elif (pooled.groupby(cell, dropna=False)[name].nunique() > 1).any():
+            warn(f"Rows that differ in {name} are averaged as runs. If need be, list it in `by`.")
 
 
 def _blocks(frame: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...], pd.DataFrame]]:

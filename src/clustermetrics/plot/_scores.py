@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 from .._errors import import_extra
 from .._report.conventions import heading
-from .._report.tidy import are_shares, figures, require_columns, score_columns, standard_names, tidy
+from .._report.tidy import (
+    are_shares,
+    figures,
+    require_columns,
+    run_numbers,
+    score_columns,
+    standard_names,
+    tidy,
+)
 from ._axes import axes_or_new, literal
 
 if TYPE_CHECKING:
@@ -63,7 +71,8 @@ def scores(
     if metrics is None:
         metrics = score_columns(frame, [x])[: 1 if has_methods else None]
     names = standard_names(metrics)
-    frame = frame.assign(**{name: figures(frame, name) for name in names})
+    deviations = [f"{name}_std" for name in names if f"{name}_std" in frame]
+    frame = frame.assign(**{name: figures(frame, name) for name in names + deviations})
 
     ax = axes_or_new(ax)
     places: Any = frame[x]
@@ -79,6 +88,8 @@ def scores(
         itertools.product(groups, names), itertools.cycle("os^Dv<>"), strict=False
     ):
         spread = rows[name].groupby(places).agg(["mean", "std"])
+        if f"{name}_std" in rows:  # quoted figures bring their own
+            spread["std"] = spread["std"].fillna(rows[f"{name}_std"].groupby(places).first())
         label = f"{method!s} {heading(name) * (len(names) > 1 or not has_methods)}".strip()
         (line,) = ax.plot(spread["mean"], marker=marker, markersize=4, label=literal(label))
         low, high = spread["mean"] - spread["std"], spread["mean"] + spread["std"]
@@ -106,4 +117,11 @@ def _one_setting(frame: pd.DataFrame, x: str, dataset: Any) -> pd.DataFrame:
         if key != x and key in frame and frame[key].nunique() > 1:
             known = list(dict.fromkeys(frame[key]))
             raise ValueError(f"results has several values of {key}: {known}. {advice}")
+    if (runs := run_numbers(frame, [x])) is not None:
+        cell = frame[list({x, "method"} & set(frame.columns))].assign(run=runs)[runs.notna()]
+        if cell.duplicated().any():
+            raise ValueError(
+                f"results has several rows for one method, {x} and run. Select one setting, or "
+                "pass the column that tells them apart as x."
+            )
     return frame

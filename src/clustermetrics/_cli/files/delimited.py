@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._errors import import_extra, plural
+from ..._errors import import_extra, plural, warn
 from .layout import SAMPLE_LINES, WHOLE_LINES, Layout, find_layout
 from .sheet import Loaded, Reading, Sheet
 from .text import cleaned, may_hold_spaces, missing_markers
@@ -19,6 +19,7 @@ from .text import cleaned, may_hold_spaces, missing_markers
 # The first rows must fit here, and no later row can be longer than a block of the parser.
 _SAMPLE_BYTES = 2**22
 _NOT_TEXT = "it is not UTF-8 text, or holds a NUL byte. If it is other text, pass --encoding"
+_RUNS_ON = "runs over several lines. Is a quotation mark never closed?"
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
 
 
@@ -48,14 +49,20 @@ def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> She
         stream.read(start)
         return _single_spaced(stream) if layout.sep == " " else stream
 
-    def parse(places: Sequence[int]) -> list[Any]:
+    def parse(places: Sequence[int], reading: Reading) -> list[Any]:
         return _parse(opened_at_data, layout, places, reading, has_quotes=b'"' in sample[start:])
 
     def load(places: Sequence[int]) -> Loaded:
-        columns = parse(places)
+        columns = [_one_line_each(column) for column in parse(places, reading)]
         empty = _empty_rows(columns)
-        if empty is not None and len(places) < len(layout.names):
-            empty = _empty_rows(parse(range(len(layout.names))))
+        is_part = len(places) < len(layout.names)
+        may_join_lines = is_part and _count_lines(opened_at_data()) > len(columns[0])
+        if empty is not None or may_join_lines:
+            # In the other columns too, and with NA as text: a row that says NA is not empty.
+            everything = parse(range(len(layout.names)), reading._replace(na=()))
+            empty = _empty_rows(everything)
+            if broken := next(filter(None, map(_first_broken, everything)), None):
+                warn(f"In {path}, the cell {broken[:40]!r} {_RUNS_ON}")
         return Loaded(columns, empty)
 
     advice = " If each line is one label, pass --sep none." * (layout.header_line is None)
@@ -90,7 +97,8 @@ def _describe(layout: Layout) -> str:
     if layout.header_line:
         return f"{fields}, header on line {layout.header_line}"
     skipped = f", {plural(layout.data_line, 'line')} skipped" * bool(layout.data_line)
-    return f"{fields}, no header{skipped}"
+    doubt = " (pass --header if pandas wrote one)" * layout.may_have_numbered_header
+    return f"{fields}, no header{doubt}{skipped}"
 
 
 def _parse(
@@ -145,7 +153,7 @@ def _parse(
         if "UTF8" in str(error):
             raise ValueError(_NOT_TEXT) from None
         raise ValueError("it has no rows" if "Empty CSV" in str(error) else str(error)) from None
-    return [_checked(column, reading) if may_hold_spaces(column) else column for column in table]
+    return [cleaned(column, reading) if may_hold_spaces(column) else column for column in table]
 
 
 def _single_spaced(stream: Any) -> Any:
@@ -158,16 +166,23 @@ def _single_spaced(stream: Any) -> Any:
     return import_extra("pyarrow", "files").BufferReader(_in_arrow(data))
 
 
-def _checked(column: Any, reading: Reading) -> Any:
-    compute = import_extra("pyarrow.compute", "files")
-    column = cleaned(column, reading)
-    for line_break in "\n\r":
-        broken = column.filter(compute.match_substring(column, line_break))
-        if len(broken):
-            raise ValueError(
-                f"the label {broken[0].as_py()[:40]!r} runs over several lines. Is a quotation "
-                "mark never closed?"
-            )
+def _count_lines(stream: Any) -> int:
+    blocks = iter(lambda: stream.read(2**18), b"")
+    return sum(int(np.count_nonzero(np.frombuffer(x, np.uint8) == ord("\n"))) for x in blocks)
+
+
+def _first_broken(column: Any) -> str | None:
+    """The first cell that holds a line break."""
+    for line_break in "\n\r" if may_hold_spaces(column) else "":
+        compute = import_extra("pyarrow.compute", "files")
+        if len(broken := column.filter(compute.match_substring(column, line_break))):
+            return str(broken[0].as_py())
+    return None
+
+
+def _one_line_each(column: Any) -> Any:
+    if broken := _first_broken(column):
+        raise ValueError(f"the label {broken[:40]!r} {_RUNS_ON}")
     return column
 
 

@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     names: list[str]  # one for each field of a row; empty text where there is no name
     header_line: int | None  # counted from 1
     data_line: int  # the number of lines above the data
+    may_have_numbered_header: bool = False
 
 
 class _Row(NamedTuple):
@@ -52,6 +53,8 @@ def find_layout(lines: Sequence[str], reading: Reading, wanted: Collection[str])
     if not any(line.strip() for line in lines[first:]):
         raise ValueError(f"it is empty{f' below line {first}' * bool(first)}")
     sep = _find_separator(lines, first) if reading.sep is None else reading.sep or WHOLE_LINES
+    if reading.sep is None and sep in "| " and _is_one_named_column(lines, first, sep, wanted):
+        sep = WHOLE_LINES
     rows = _split(lines, first, sep)
     if not rows:
         raise ValueError("it has no labels, or a quotation mark is never closed")
@@ -68,7 +71,8 @@ def find_layout(lines: Sequence[str], reading: Reading, wanted: Collection[str])
         if reading.header or (reading.header is None and _starts_with_header(rows, width, markers)):
             header = rows[0]
     if header is None:
-        return Layout(sep, [""] * width, None, first)
+        is_numbered = rows[0].cells == [str(number) for number in range(width)]
+        return Layout(sep, [""] * width, None, first, is_numbered and reading.header is None)
 
     body = [row for row in rows if row.start >= header.end]
     width = _usual_width(body) if body else len(header.cells)
@@ -80,7 +84,8 @@ def find_layout(lines: Sequence[str], reading: Reading, wanted: Collection[str])
     if len(names) == width - 1:
         # R names no column of row names. A separator at the end of each row looks the same.
         is_trailing = not any(row.cells[-1] for row in body)
-        names = [*names, ""] if is_trailing else ["", *names]
+        if is_trailing or _has_row_names(body):
+            names = [*names, ""] if is_trailing else ["", *names]
     if len(names) != width:
         raise ValueError(
             f"its header on line {header.start + 1} has {len(names)} fields, but its rows have "
@@ -126,11 +131,36 @@ def _find_separator(lines: Sequence[str], first: int) -> str:
     return best
 
 
+def _has_row_names(body: Sequence[_Row]) -> bool:
+    return len({row.cells[0] for row in body}) == len(body)
+
+
+def _is_one_named_column(
+    lines: Sequence[str], first: int, sep: str, wanted: Collection[str]
+) -> bool:
+    """Whether a whole line is a name asked for, above labels that hold the separator."""
+    names = {plain_name(name) for name in wanted if not name.isdecimal()}
+    for place in range(first, len(lines)):
+        if {name := plain_name(lines[place].strip().strip('"'))} == names:
+            body = _split(lines, place + 1, sep)
+            is_even = len({len(row.cells) for row in body}) == 1
+            is_title = bool(body) and name in map(plain_name, body[0].cells)
+            return not is_title and (sep in name or not (is_even and _has_row_names(body)))
+    return False
+
+
 def _header_by_name(rows: Sequence[_Row], width: int, wanted: Collection[str]) -> _Row | None:
     names = [plain_name(name) for name in wanted if not name.isdecimal() and name.strip("*")]
-    for row in rows if names else ():
+
+    def fits(row: _Row) -> bool:
         cells = list(map(plain_name, row.cells))
-        if len(cells) >= width - 1 and all(x in cells or fnmatch.filter(cells, x) for x in names):
+        return len(cells) >= width - 1 and all(
+            name in cells or fnmatch.filter(cells, name) for name in names
+        )
+
+    for place, row in enumerate(rows if names else ()):
+        may_be_title = width > 1 and not any(row.cells[1:])
+        if fits(row) and not (may_be_title and any(map(fits, rows[place + 1 : place + 4]))):
             return row
     return None
 
@@ -188,7 +218,10 @@ def _header_evidence(rows: Sequence[_Row], width: int, markers: set[str]) -> boo
         column = [row.cells[place] for row in body if row.cells[place] not in markers]
         if cell in markers or _NUMBER.fullmatch(cell) or cell in column:
             continue
-        if (column and all(map(_NUMBER.fullmatch, column))) or _is_header_word(cell):
+        if column and all(map(_NUMBER.fullmatch, column)):
+            return True
+        # Among labels such as y and z, an x is no sign of a header.
+        if _is_header_word(cell) and (len(cell) > 1 or all(len(x) > 1 for x in column)):
             return True
     is_numeric = all(cell in markers or _NUMBER.fullmatch(cell) for cell in first.cells)
     return False if is_numeric or _shares_shape(first, body, markers) else None
