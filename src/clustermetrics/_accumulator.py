@@ -13,7 +13,7 @@ from ._labels.points import Points, read_points
 from ._options import TableOptions, documents_options, parse_rules, parse_threads
 from ._table.arguments import count_any, is_lazy
 from ._table.counting import count_labelled, require_points
-from ._table.labelled import LabelledTable, add_tables, add_totals
+from ._table.labelled import LabelledTable, add_tables, add_totals, require_addable
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -78,14 +78,18 @@ class Accumulator:
             points = read_points(
                 labels_true, labels_pred, sample_weight, self._threads, images=True
             )
-            if _can_wait(points):
-                with self._lock:
+            with self._lock:
+                # After fractional weights, noise in a batch is a reason to refuse it.
+                if _can_wait(points) and isinstance(self._state.input_total, int):
                     self._buffer(points.true.keys, points.pred.keys)
-                return
+                    return
             table = count_labelled(points, self._rules, self._threads)
             had_points = points.true.keys.size > 0
         with self._lock:
+            if isinstance(table.input_total, float):
+                self._flush()
             state = self._state
+            require_addable([*state.tables, table])
             self._state = state._replace(
                 input_total=add_totals([state.input_total, table.input_total]),
                 tables=self._stacked(state.tables, table),
@@ -115,9 +119,8 @@ class Accumulator:
         if buffers and (buffers[0].dtype, buffers[1].dtype) != (true.dtype, pred.dtype):
             buffers = None
         if state.buffered and (buffers is None or state.buffered + true.size > _BUFFER_POINTS):
-            # Committed before the buffers are overwritten. It holds the same points as before.
-            tables = self._stacked(state.tables, self._count_buffered())
-            state = self._state = state._replace(tables=tables, buffered=0)
+            self._flush()
+            state = self._state
         end = state.buffered + true.size
         if buffers is None or len(buffers[0]) < end:
             capacity = min(_BUFFER_POINTS, 16 * end)
@@ -128,6 +131,12 @@ class Accumulator:
         for buffer, labels in zip(buffers, (true, pred), strict=True):
             buffer[state.buffered : end].reshape(labels.shape)[...] = labels
         self._state = _State(state.tables, buffers, end, input_total, True)
+
+    def _flush(self) -> None:
+        """Empty the buffers into a table. The state holds the same points before and after."""
+        if self._state.buffered:
+            tables = self._stacked(self._state.tables, self._count_buffered())
+            self._state = self._state._replace(tables=tables, buffered=0)
 
     def _count_buffered(self) -> LabelledTable:
         true, pred = self._state.buffers or (np.zeros(0, int), np.zeros(0, int))

@@ -100,7 +100,10 @@ class Contingency:
         >>> cm.Contingency.from_counts([[1.75, 0.75], [0.25, 2.25]]).scores("acc")
         {'acc': 0.8}
         """
-        return wrap(table_from_counts(counts, "counts"))
+        table = table_from_counts(counts, "counts")
+        if not table.core.total and all(np.shape(counts)):
+            raise ValueError("counts is all zeros, so no points are left to score.")
+        return wrap(table)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Contingency:

@@ -3,7 +3,9 @@
 import array
 import datetime
 import decimal
+import itertools
 import math
+import zoneinfo
 
 import numpy as np
 import pandas as pd
@@ -241,3 +243,31 @@ def test_warnings_point_at_the_caller():
     with pytest.warns(UserWarning, match=r"sample_weight.reindex\(labels_true.index\)") as caught:
         cm.rand_score(pd.Series([0, 1]), [0, 1], sample_weight=pd.Series([1, 1], [1, 0]))
     assert caught[0].filename == __file__
+
+
+PARIS = zoneinfo.ZoneInfo("Europe/Paris")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [datetime.date(2020, 1, day) for day in (1, 2)],
+        [datetime.datetime(2020, 1, 1, hour) for hour in (1, 2)],
+        [datetime.datetime(2020, 1, 1, hour, tzinfo=PARIS) for hour in (1, 2)],
+        [datetime.time(hour) for hour in (1, 2)],
+        [datetime.timedelta(days) for days in (1, 2)],
+    ],
+    ids=["date", "datetime", "zoned", "time", "timedelta"],
+)
+def test_a_time_is_one_label_in_every_container(labels):
+    forms = [form(labels) for form in (list, pd.Series, pl.Series, pa.array)]
+    for first, second in itertools.product(forms, repeat=2):
+        table = cm.contingency(first, first) + cm.contingency(second, second)
+        assert table.to_numpy().tolist() == [[2, 0], [0, 2]]
+        assert cm.contingency([5, 6], first).match().relabel(second).tolist() == [5, 6]
+        assert cm.contingency(first, second, ignore=labels[0]).total == 1
+
+
+def test_a_tuple_with_nan_is_missing():
+    labels = pd.MultiIndex.from_tuples([(1, 1.0), (2, np.nan), (2, np.nan)])
+    assert cm.contingency(labels, [0, 1, 2], missing="drop").total == 1

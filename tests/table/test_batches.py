@@ -19,6 +19,7 @@ LABEL = st.sampled_from([-1, 0, 1, 2, 2**63, "a", "1", b"a", None])
 
 
 @given(st.lists(label_pairs(LABEL, LABEL, 0, 6), min_size=1, max_size=8), st.randoms())
+@pytest.mark.filterwarnings("ignore:.*matches no label")
 def test_batches_of_any_labels_in_any_order(batches, random):
     options = {"missing": "noise", "noise": -1, "ignore": "a"}
     batches = [([0, *true], [0, *pred]) for true, pred in batches]
@@ -170,3 +171,14 @@ def test_the_group_by_recipe():
         cells = database.sql("SELECT t, p, count(*) AS n FROM points GROUP BY t, p").fetchnumpy()
     grouped = cm.evaluate(cells["t"], cells["p"], "all", sample_weight=cells["n"], missing="noise")
     assert grouped == cm.evaluate(points["t"], points["p"], "all", missing="noise")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_batch_that_could_never_be_added_is_refused(order):
+    first, second = [([0, -1], None), ([0, 1], [0.5, 0.5])][::order]
+    counter = cm.Accumulator(noise=-1)
+    for _ in range(20):
+        counter.update([0, 1], first[0], sample_weight=first[1])
+    with pytest.raises(ValueError, match="fractional"):
+        counter.update([0, 1], second[0], sample_weight=second[1])
+    assert counter.table().total == 20 * sum(first[1] or [2])

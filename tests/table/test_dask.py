@@ -2,7 +2,9 @@
 
 import os
 import signal
+import warnings
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -25,6 +27,14 @@ def client():
         Client(cluster) as client,
     ):
         yield client
+
+
+@pytest.fixture(scope="module")
+def parquet(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("points")
+    frame = pd.DataFrame({"id": range(len(TRUE)), "true": TRUE, "pred": PRED, "x": TRUE / 7})
+    dd.from_pandas(frame, npartitions=8).to_parquet(folder)
+    return folder
 
 
 def test_arrays_with_unequal_chunks():
@@ -105,3 +115,37 @@ def test_a_worker_is_killed_mid_run(tmp_path):
     true = da.from_array(TRUE, 3000).map_blocks(die_once, meta=TRUE[:0])
     assert cm.contingency(true, da.from_array(PRED, 3000)) == cm.contingency(TRUE, PRED)
     assert marker.exists()
+
+
+def merged(frame):
+    other = dd.from_pandas(frame.compute().sample(frac=1, random_state=0, ignore_index=True), 8)
+    return frame[["id", "true"]].merge(other[["id", "pred"]], on="id")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"scheduler": "threads", "dataframe.shuffle.method": "disk"}, {}]
+)
+@pytest.mark.parametrize(
+    "plan",
+    [
+        merged,
+        lambda frame: frame.shuffle("id").reset_index(drop=True),
+        lambda frame: frame.repartition(partition_size="100kB"),
+        lambda frame: frame.groupby(["true", "pred"]).size().rename("n").reset_index(),
+    ],
+    ids=["merge", "shuffle", "repartition", "group"],
+)
+def test_columns_of_one_plan_stay_together(parquet, plan, settings):
+    with dask.config.set(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Running on a single-machine scheduler")
+        lazy = plan(dd.read_parquet(parquet))
+        table = cm.contingency(lazy["true"], lazy["pred"], sample_weight=getattr(lazy, "n", None))
+    assert table == cm.contingency(TRUE, PRED)
+
+
+def test_a_parquet_column_beside_other_sources(parquet):
+    true = dd.read_parquet(parquet)["true"]
+    for pred in (PRED, da.from_array(PRED, 9999), dd.from_pandas(pd.Series(PRED), 8)):
+        assert cm.contingency(true, pred) == cm.contingency(TRUE, PRED)
+    with pytest.warns(UserWarning, match="by position"):
+        cm.contingency(true, pd.Series(PRED)[::-1])

@@ -90,6 +90,7 @@ def test_a_trillion_singletons_take_no_memory():
         ([1, "1", 2], {"1"}, 2),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*matches no label")
 def test_ignore_compares_without_converting(labels, ignore, left):
     assert cm.contingency(labels, range(len(labels)), ignore=ignore).total == left
 
@@ -132,3 +133,22 @@ def test_whole_weights_of_any_type(dtype):
 def test_bad_options(function, options, message):
     with pytest.raises(ValueError, match=message):
         function([0, 1], [0, 1], **options)
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        (["-1", "0"], {"noise": -1}),
+        ([-1, 0], {"noise": "-1"}),
+        ([-1, -2], {"noise": (-1, -2)}),
+        ([b"bg", b"a"], {"ignore": "bg"}),
+    ],
+)
+def test_an_option_of_the_wrong_type_warns(labels, options):
+    with pytest.warns(UserWarning, match="matches no label, but"):
+        assert cm.contingency(labels, labels, **options).shape == (2, 2)
+
+
+def test_a_table_of_zeros_is_refused():
+    with pytest.raises(ValueError, match="no points are left"):
+        cm.Contingency.from_counts([[0, 0], [0, 0]])

@@ -6,6 +6,7 @@ import os
 import pickle
 import uuid
 import zipfile
+import zoneinfo
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +146,10 @@ def rewritten(path, changes):
 def test_files_that_make_no_sense(changes, message, tmp_path):
     with pytest.raises(ValueError, match=message):
         cm.Contingency.load(rewritten(tmp_path / "table", changes))
+
+
+def test_an_hour_that_comes_twice_and_pandas_durations(tmp_path):
+    moment = datetime.datetime(2020, 10, 25, 2, 30, tzinfo=zoneinfo.ZoneInfo("Europe/Paris"))
+    table = cm.contingency([moment], [pd.Timedelta(1)])
+    table.save(tmp_path / "table")
+    assert cm.Contingency.load(tmp_path / "table") == table

@@ -10,6 +10,7 @@ import numpy as np
 from .arrays import encode_array, encode_masked, encode_string_chunks
 from .column import Column
 from .objects import encode_objects
+from .times import as_instants, as_times_of_day
 
 
 def encode_arrow(values: Any, name: str, threads: int) -> Column:
@@ -25,10 +26,12 @@ def encode_arrow(values: Any, name: str, threads: int) -> Column:
             return encode_array(values.to_numpy(), name)
         filled = values.fill_null(False if types.is_boolean(kind) else 0)
         return encode_masked(filled.to_numpy(), values.is_null().to_numpy(), name)
-    if types.is_time64(kind):  # Python's time would drop the nanoseconds
-        values = values.cast("int64").cast(arrow.duration(kind.unit))
-    if types.is_floating(kind) or str(values.type).startswith(("timestamp", "date", "duration")):
-        return encode_array(values.to_numpy(), name)
+    if types.is_time64(kind):
+        elapsed = values.cast("int64").cast(arrow.duration(kind.unit))
+        return as_times_of_day(encode_array(elapsed.to_numpy(), name))
+    if types.is_floating(kind) or str(kind).startswith(("timestamp", "date", "duration")):
+        column = encode_array(values.to_numpy(), name)
+        return as_instants(column) if getattr(kind, "tz", None) else column
     if str(kind) in ("string_view", "binary_view") or types.is_fixed_size_binary(kind):
         values = values.cast("large_string" if "string" in str(kind) else "large_binary")
     if str(values.type).removeprefix("large_") in ("string", "binary"):

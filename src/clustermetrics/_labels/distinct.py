@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import decimal
 import numbers
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -13,6 +14,7 @@ import numpy as np
 from .. import _core
 from .column import Array, Column
 from .objects import NEVER_MISSING, is_missing, narrowest_array, object_array, plain_scalar
+from .times import as_numpy_time
 
 
 def decode_keys(column: Column, keys: Array) -> tuple[Array, Array]:
@@ -45,6 +47,11 @@ def python_labels(labels: Array) -> list[Any]:
 def concatenate(arrays: Sequence[Array]) -> Array:
     """Join arrays of labels in a dtype that changes none of them."""
     filled = [array for array in arrays if len(array)] or [arrays[0]]
+    if any(array.dtype.kind in "mM" for array in filled):
+        filled = [
+            narrowest_array(list(map(as_numpy_time, array))) if array.dtype == object else array
+            for array in filled
+        ]
     kinds = {array.dtype.kind for array in filled}
     if len(kinds) == 1 or kinds == {"i", "u"}:
         joined = _concatenate_natively(filled)
@@ -136,7 +143,7 @@ def _as_label_of(dtype: np.dtype[Any], value: Any) -> Any:
         "M": (np.datetime64, datetime.date, str),
         "m": (np.timedelta64, datetime.timedelta),
     }
-    if not isinstance(value, comparable.get(dtype.kind, numbers.Real)):
+    if not isinstance(value, comparable.get(dtype.kind, (numbers.Real, decimal.Decimal))):
         return None
     try:
         if dtype.kind in "mM":

@@ -17,6 +17,7 @@ from .arrays import encode_array, encode_masked, encode_sequence, encode_string_
 from .arrow import encode_arrow
 from .column import Array, Column, Labels
 from .objects import encode_objects, object_array
+from .times import as_instants, as_times_of_day
 
 # A polars string holds under 4 GiB, and a join of this size stays in cache.
 _JOINED_BYTES = 2**22
@@ -115,10 +116,11 @@ def _encode_polars(series: Any, name: str, threads: int) -> Column:
             return encode_array(series.to_numpy(), name)
         filled = series.fill_null(strategy="zero").to_numpy()
         return encode_masked(filled, series.is_null().to_numpy(), name)
-    if series.dtype == polars.Time:  # Python's time would drop the nanoseconds
-        series = series.cast(polars.Duration("ns"))
+    if series.dtype == polars.Time:
+        return as_times_of_day(encode_array(series.cast(polars.Duration("ns")).to_numpy(), name))
     if series.dtype.is_float() or series.dtype in (polars.Date, polars.Datetime, polars.Duration):
-        return encode_array(series.to_numpy(), name)
+        column = encode_array(series.to_numpy(), name)
+        return as_instants(column) if getattr(series.dtype, "time_zone", None) else column
     return encode_objects(series.to_list(), name)
 
 

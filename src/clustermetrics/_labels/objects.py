@@ -24,6 +24,8 @@ _NATIVE_DTYPES: dict[type, tuple[str, ...]] = {
 def is_missing(label: Any) -> bool:
     if label is None or label is getattr(sys.modules.get("pandas"), "NA", None):
         return True
+    if isinstance(label, tuple):  # with a NaN inside, it would not equal its own copy
+        return any(part is not None and is_missing(part) for part in label)
     return bool(label != label)
 
 

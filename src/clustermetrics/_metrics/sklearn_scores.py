@@ -95,7 +95,9 @@ def mutual_info_score(
     """
     if contingency is None:
         return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "mi")
-    if unused := [name for name in options if name != "n_threads"]:
+    if unused := [
+        name for name, value in options.items() if name != "n_threads" and value is not None
+    ]:
         raise InvalidParameterError(f"{unused[0]} cannot be used together with contingency.")
     threads = parse_threads(options.get("n_threads"))
     return compute_score(Sums(core_from_counts(contingency, "contingency"), threads), "mi")

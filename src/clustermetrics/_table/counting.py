@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import re
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,6 +72,8 @@ def _apply_rules(
         targets = np.full(len(keys), missing, np.int32)
         if wanted:
             kept = ~is_among(labels, wanted)
+            if kept.all():
+                _warn_of_other_type(name, labels, wanted)
             targets[present] = special
             present[present] = kept
             labels = labels[kept]
@@ -99,6 +103,19 @@ def _missing_error(name: str, column: Column, missing_keys: Array) -> ValueError
         f'{first[0] if len(first) == 1 else first}. Pass missing="drop" to leave out points whose '
         "label contains NaN, None or a null."
     )
+
+
+def _warn_of_other_type(name: str, labels: Array, wanted: Collection[Any]) -> None:
+    """For an option that matched nothing: "-1" where the labels have -1, and the like."""
+    for value in wanted:
+        text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+        twins = [text, text.encode(errors="replace"), *(value if isinstance(value, tuple) else ())]
+        twins += [int(text)] if re.fullmatch(r"-?\d{1,20}", text) else []
+        if (found := is_among(labels, twins)).any():
+            warn(
+                f"{'ignore' if name == 'labels_true' else 'noise'}={value!r} matches no label, but "
+                f"{name} has {labels[found][:1].tolist()[0]!r}. Pass that if it was meant."
+            )
 
 
 def _check_floats(name: str, labels: Array) -> None:

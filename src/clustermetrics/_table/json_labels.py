@@ -8,6 +8,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import uuid
+import zoneinfo
 from collections.abc import Callable
 from typing import Any
 
@@ -26,6 +27,11 @@ def _numpy_time(parts: list[Any]) -> Any:
     if dtype[:2] not in ("M8", "m8"):
         raise ValueError(f"{dtype!r} is not a type of time")
     return np.array(ticks, np.int64).view(dtype)[()]
+
+
+def _zoned_datetime(parts: list[Any]) -> datetime.datetime:
+    text, zone, fold = parts
+    return datetime.datetime.fromisoformat(text).replace(tzinfo=zoneinfo.ZoneInfo(zone), fold=fold)
 
 
 def _timestamp(parts: list[Any]) -> Any:
@@ -65,7 +71,9 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "datetime": datetime.datetime.fromisoformat,
     "timedelta": lambda parts: datetime.timedelta(*parts),
     "numpy_time": _numpy_time,
+    "zoned_datetime": _zoned_datetime,
     "timestamp": _timestamp,
+    "pandas_timedelta": lambda x: import_extra("pandas", "pandas").Timedelta(_numpy_time(x)),
 }
 
 
@@ -73,16 +81,20 @@ def to_json(label: Any) -> Any:
     kind = type(label)
     if label is None or kind in (str, bool) or (kind is int and abs(label) < 2**53):
         return label
+    if kind is datetime.datetime and getattr(label.tzinfo, "key", None):
+        return ["zoned_datetime", [label.isoformat(), label.tzinfo.key, label.fold]]
     if kind in _WRITERS:
         tag, write = _WRITERS[kind]
         return [tag, write(label)]
     if is_instance(label, "pandas", "Timestamp"):
         return ["timestamp", _timestamp_parts(label)]
+    if is_instance(label, "pandas", "Timedelta"):
+        return ["pandas_timedelta", _time_parts(label.to_numpy())]
     if isinstance(label, np.generic) and not isinstance(label.item(), np.generic):
         return to_json(label.item())
     raise TypeError(
-        f"A label of type {kind.__name__} cannot be saved: {label!r}. Use numbers, text, bytes, "
-        "times or tuples of those as labels, or pickle the table."
+        f"A label of type {kind.__name__} cannot be saved: {label!r}. Use Python's numbers, text, "
+        "bytes, times or tuples of those as labels, or pickle the table."
     )
 
 

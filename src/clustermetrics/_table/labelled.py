@@ -28,8 +28,7 @@ def keeps_places(targets: Array) -> bool:
     return np.array_equal(targets, np.arange(len(targets), dtype=np.int32))
 
 
-def add_tables(tables: Sequence[LabelledTable], threads: int) -> LabelledTable:
-    """Join tables by label."""
+def require_addable(tables: Sequence[LabelledTable]) -> None:
     first = tables[0]
     for table in tables[1:]:
         for option, ours, theirs in zip(Rules._fields, first.rules, table.rules, strict=True):
@@ -39,6 +38,17 @@ def add_tables(tables: Sequence[LabelledTable], threads: int) -> LabelledTable:
                     "Tables built under different options cannot be added: one has "
                     f"{option}={shown[0]!r} and the other {option}={shown[1]!r}."
                 )
+    is_fractional = any(isinstance(table.core.total, float) for table in tables)
+    if is_fractional and any(table.core.singleton_total for table in tables):
+        raise ValueError(
+            'Noise singletons cannot be added to fractional weights. Pass noise_as="drop".'
+        )
+
+
+def add_tables(tables: Sequence[LabelledTable], threads: int) -> LabelledTable:
+    """Join tables by label."""
+    require_addable(tables)
+    first = tables[0]
     if len(tables) == 1:
         return first
     true_labels, rows = _join([table.true_labels for table in tables])
