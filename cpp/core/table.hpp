@@ -75,10 +75,12 @@ struct Table {
         const auto workers = static_cast<unsigned>(std::min<std::size_t>(
             runtime.workers_for(cell_count()), 1 + cell_count() / (column_count() + 1)));
         std::vector<Buffer<Value>> parts(workers);
-        parts[0].assign(column_count(), Value{});
+        runtime.assign_zeros(parts[0], column_count());
         runtime.for_ranges(cell_count(), workers,
                            [&](std::size_t begin, std::size_t end, unsigned worker) {
-                               parts[worker].resize(column_count(), Value{});
+                               if (parts[worker].empty()) {
+                                   runtime.assign_zeros(parts[worker], column_count());
+                               }
                                Value* values = parts[worker].data();
                                const Index* targets = columns.data();
                                const Count* terms = counts.data();

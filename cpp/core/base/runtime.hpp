@@ -77,6 +77,13 @@ public:
         }
     }
 
+    // Like `assign`, which on gigabytes of fresh pages would be too long without a check.
+    template <class Vector>
+    void assign_zeros(Vector& vector, std::size_t size) {
+        vector.resize(size);
+        in_order(size, [data = vector.data()](std::size_t i) { data[i] = {}; });
+    }
+
 private:
     unsigned threads_;
     bool eager_;

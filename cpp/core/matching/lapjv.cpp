@@ -183,7 +183,7 @@ private:
         constexpr std::size_t kLookAhead = 16;
         const std::size_t cells = rows_.neighbor.size();
         // Counted two places up, so that filling leaves each column's start at its own index.
-        column_start_.assign(columns_.size() + 2, 0);
+        runtime_.assign_zeros(column_start_, columns_.size() + 2);
         Offset* next = column_start_.data() + 1;
         runtime_.in_order(cells, [&](std::size_t cell) { ++next[rows_.neighbor[cell] + 1]; });
         std::partial_sum(column_start_.begin(), column_start_.end(), column_start_.begin());

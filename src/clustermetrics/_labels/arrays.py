@@ -17,7 +17,7 @@ def encode_array(array: Array, name: str, threads: int = 1) -> Column:
     dtype = array.dtype
     native = dtype if dtype.isnative else dtype.newbyteorder("=")
     if dtype.kind in "iub":
-        return Column(array, lambda keys: keys.astype(native), keys_are_labels=True)
+        return Column(array, lambda keys: keys.astype(native, copy=False), keys_are_labels=True)
     if dtype.kind in "fmM" and dtype.itemsize <= 8:
         # The bits are the key. Zeros of either sign and all NaNs are joined after counting.
         bits = np.dtype(f"i{dtype.itemsize}")

@@ -24,7 +24,11 @@ class _Axis(NamedTuple):
 
 def count_labelled(points: Points, rules: Rules, threads: int) -> LabelledTable:
     """The table with its labels in order. It may be empty."""
-    return _apply_rules(_count_keys(points, threads), points, rules, threads, ordered=True)
+    core, true, pred = _count_keys(points, threads), points.true, points.pred
+    if true.keys_are_labels and pred.keys_are_labels and not rules.ignore and rules.noise is None:
+        labels = true.decode(core.row_labels), pred.decode(core.column_labels)  # these ascend
+        return LabelledTable(core, *labels, rules, core.total)
+    return _apply_rules(core, points, rules, threads, ordered=True)
 
 
 def count_unlabelled(points: Points, rules: Rules, threads: int) -> _core.Table:
