@@ -160,3 +160,13 @@ def test_a_table_cannot_be_changed_or_forged():
         _core.Table()
     with pytest.raises(TypeError):
         _core.Table.__new__(_core.Table)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_one_label_at_each_distance_from_a_guessed_range(side):
+    pair = np.tile(np.arange(10), (2, 10_000))
+    for stray in (*range(-6, 0), *range(10, 16)):
+        pair[side, 54_321] = stray
+        core = _core.count(*pair, None, 1)
+        labels = (core.row_labels, core.column_labels)[side]
+        assert (labels.tolist(), core.n_cells) == (sorted([*range(10), stray]), 11)

@@ -134,3 +134,10 @@ def test_good_clusterings_hardly_reach_the_solver():
     for name, limit in (("noisy-1e5-1e3", 0), ("zipf-1e5-1e4", 0.5)):
         core = _core.count(*workloads.make(name), None, 0)
         assert scans(core, _core.match_forced(core, 1, "automatic", 32)) <= limit
+
+
+def test_one_contested_column_in_any_row():
+    rows = np.arange(100)
+    for row in rows[1:]:
+        core = _core.count(rows, np.where(rows == row, 0, rows), None, 1)
+        assert _core.match(core, 1)[0] == 99

@@ -33,6 +33,7 @@ def test_codes_stand_for_the_strings(chunks, repeats, wide):
         codes, data, offsets = _core.encode_string_chunks(buffers, threads)
         distinct = [data[a:b].tobytes() for a, b in pairwise(offsets)]
         assert len(set(distinct)) == len(distinct)
+        assert repeats == 1 or distinct == sorted(distinct)
         assert [distinct[code] for code in codes] == [text for chunk in chunks for text in chunk]
 
 

@@ -168,3 +168,15 @@ def test_bad_metric_names(metrics):
 def test_whole_count_scores_refuse_fractions(name):
     with pytest.raises(ValueError, match=f"^{name} is defined only for whole counts"):
         cm.evaluate([0, 1], [0, 1], ["acc", name], sample_weight=[0.5, 1])
+
+
+def test_rounding_never_lifts_a_perfect_score_above_1():
+    rng, true = np.random.default_rng(0), np.arange(12) // 3
+    names = ["purity", "bcubed_precision", "homogeneity", "nmi"]
+    shares = ["inverse_purity", "bcubed_recall"]
+    for _ in range(500):
+        weights = rng.random(12) * 10.0 ** rng.integers(-3, 3, size=12)
+        for pred in (true, np.arange(12)):
+            scores = cm.evaluate(true, pred, names, sample_weight=weights, average_method="min")
+            assert 1 - 1e-12 < min(scores.values()) <= max(scores.values()) <= 1
+        assert max(cm.evaluate(range(12), true, shares, sample_weight=weights).values()) <= 1

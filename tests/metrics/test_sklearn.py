@@ -29,6 +29,8 @@ def test_scikit_learns_own_tests(tmp_path):
     settings = tmp_path / "pytest.ini"
     settings.write_text("[pytest]\n")
     command = [sys.executable, "-m", "pytest", "-q", "-c", settings, "-p", "tests.sklearn_swap"]
+    if not IS_CURRENT:  # older releases test an argument that 1.9 has removed
+        command += ["-k", "not fowlkes_mallows_sparse_deprecated"]
     done = subprocess.run(
         [*command, "--pyargs", *modules],
         cwd=Path(__file__).parents[2],
@@ -132,3 +134,10 @@ def test_grid_search_with_jobs():
         return [found.fit(points, labels).cv_results_[f"mean_test_{name}"] for name in names]
 
     np.testing.assert_allclose(search(cm), search(cluster), atol=1e-12)
+
+
+@pytest.mark.parametrize("beta", [0.2, 3])
+def test_beta(beta):
+    pair = [0, 0, 0, 1, 1, 1], [0, 0, 1, 2, 2, 3]
+    expected = cluster.v_measure_score(*pair, beta=beta)
+    assert cm.v_measure_score(*pair, beta=beta) == pytest.approx(expected, abs=1e-12)

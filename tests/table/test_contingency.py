@@ -133,3 +133,8 @@ def test_reprs_show_labels_as_text():
         assert "&lt;b&gt;" in shown._repr_html_()
         assert "<b>" not in shown._repr_html_()
     assert "0 x 0" in repr(cm.contingency([], []))
+
+
+def test_noise_singletons_count_in_the_ranking_of_splits():
+    table = cm.contingency(list("aaaaabbbbb"), [-1] * 5 + [1, 1, 1, 2, 2], noise=-1)
+    assert [(split.label, split.pairs) for split in table.worst_splits()] == [("a", 10), ("b", 6)]

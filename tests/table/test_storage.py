@@ -30,7 +30,8 @@ def version_1_table():
 
 def test_version_1_files_still_open():
     assert cm.Contingency.load(DATA / "table-v1.cmt") == version_1_table()
-    assert pickle.loads((DATA / "table-v1.pickle").read_bytes()) == version_1_table()
+    if np.lib.NumpyVersion(np.__version__) >= "2.0.0":  # NumPy 1 cannot read the arrays in it
+        assert pickle.loads((DATA / "table-v1.pickle").read_bytes()) == version_1_table()
     table = cm.Contingency.load(DATA / "table-v1.cmt")
     assert (table.shape, table.total) == ((5, 5), 2**40 + 10)
     assert table.true_labels.tolist() == [7, 2**70, b"x", datetime.date(2020, 1, 2), "a"]

@@ -92,8 +92,8 @@ def scores(
             spread["std"] = spread["std"].fillna(rows[f"{name}_std"].groupby(places).first())
         label = f"{method!s} {heading(name) * (len(names) > 1 or not has_methods)}".strip()
         (line,) = ax.plot(spread["mean"], marker=marker, markersize=4, label=literal(label))
-        low, high = spread["mean"] - spread["std"], spread["mean"] + spread["std"]
-        ax.fill_between(spread.index, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+        low, high = ((spread["mean"] + sign * spread["std"]).to_numpy() for sign in (-1, 1))
+        ax.fill_between(spread.index.to_numpy(), low, high, color=line.get_color(), alpha=0.2, lw=0)
         lines.append(line)
     # Named afterwards, since a legend leaves out labels that start with an underscore.
     for text, line in zip(ax.legend(lines, ["-"] * len(lines)).get_texts(), lines, strict=True):
