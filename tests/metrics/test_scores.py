@@ -170,13 +170,11 @@ def test_whole_count_scores_refuse_fractions(name):
         cm.evaluate([0, 1], [0, 1], ["acc", name], sample_weight=[0.5, 1])
 
 
-def test_rounding_never_lifts_a_perfect_score_above_1():
-    rng, true = np.random.default_rng(0), np.arange(12) // 3
-    names = ["purity", "bcubed_precision", "homogeneity", "nmi"]
-    shares = ["inverse_purity", "bcubed_recall"]
-    for _ in range(500):
-        weights = rng.random(12) * 10.0 ** rng.integers(-3, 3, size=12)
-        for pred in (true, np.arange(12)):
-            scores = cm.evaluate(true, pred, names, sample_weight=weights, average_method="min")
-            assert 1 - 1e-12 < min(scores.values()) <= max(scores.values()) <= 1
-        assert max(cm.evaluate(range(12), true, shares, sample_weight=weights).values()) <= 1
+def test_rounding_never_lifts_a_nearly_perfect_score_above_1():
+    rng, true, pred = np.random.default_rng(0), [0, 0, 1, 1, 2, 2], [0, 0, 1, 1, 2, 0]
+    names = ["acc", "purity", "bcubed_precision", "bcubed_recall", "homogeneity", "nmi"]
+    for _ in range(200):
+        for weights in ([*rng.random(5), 1e-30], [*rng.integers(2**56, 2**57, size=5), 1]):
+            for mean in MEANS:
+                scores = cm.evaluate(true, pred, names, sample_weight=weights, average_method=mean)
+                assert 1 - 1e-12 < min(scores.values()) <= max(scores.values()) <= 1
