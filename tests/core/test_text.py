@@ -1,7 +1,6 @@
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -59,15 +58,3 @@ def test_slices_of_arrow_columns_with_nulls(kind, start):
     column = pa.chunked_array([pa.array(words, kind)[start:], pa.array([], kind)])
     table = cm.contingency(column, range(len(column)), missing="drop")
     assert cells_of(table) == {(x, i): 1 for i, x in enumerate(words[start:]) if x is not None}
-
-
-@pytest.mark.parametrize("prefix", ["", "é", "a prefix of more than sixteen bytes "])
-@pytest.mark.parametrize("container", [pa.array, pl.Series])
-def test_more_strings_than_stay_in_cache(monkeypatch, container, prefix):
-    monkeypatch.setattr("clustermetrics._labels.libraries._JOINED_BYTES", 10_000)
-    numbers = np.random.default_rng(0).integers(20_000, size=700_000)
-    words = [f"{prefix}{x}" if x else None for x in numbers.tolist()]
-    cells = cm.contingency(container(words), numbers, missing="drop").to_pandas()
-    assert cells["true"].tolist() == sorted(set(words) - {None})
-    assert cells["true"].tolist() == [f"{prefix}{x}" for x in cells["pred"]]
-    assert cells["count"].sum() == np.count_nonzero(numbers)

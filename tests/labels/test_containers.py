@@ -271,3 +271,15 @@ def test_a_time_is_one_label_in_every_container(labels):
 def test_a_tuple_with_nan_is_missing():
     labels = pd.MultiIndex.from_tuples([(1, 1.0), (2, np.nan), (2, np.nan)])
     assert cm.contingency(labels, [0, 1, 2], missing="drop").total == 1
+
+
+@pytest.mark.parametrize("prefix", ["", "é", "a prefix of more than sixteen bytes "])
+@pytest.mark.parametrize("container", [pa.array, pl.Series])
+def test_more_strings_than_stay_in_cache(monkeypatch, container, prefix):
+    monkeypatch.setattr("clustermetrics._labels.libraries._JOINED_BYTES", 10_000)
+    numbers = np.random.default_rng(0).integers(20_000, size=700_000)
+    words = [f"{prefix}{x}" if x else None for x in numbers.tolist()]
+    cells = cm.contingency(container(words), numbers, missing="drop").to_pandas()
+    assert cells["true"].tolist() == sorted(set(words) - {None})
+    assert cells["true"].tolist() == [f"{prefix}{x}" for x in cells["pred"]]
+    assert cells["count"].sum() == np.count_nonzero(numbers)

@@ -152,3 +152,12 @@ def test_an_option_of_the_wrong_type_warns(labels, options):
 def test_a_table_of_zeros_is_refused():
     with pytest.raises(ValueError, match="no points are left"):
         cm.Contingency.from_counts([[0, 0], [0, 0]])
+
+
+def test_weights_too_small_to_multiply_are_refused():
+    counts = np.ones((3, 3))
+    assert cm.Contingency.from_counts(counts * 1e-290).scores("bcubed_f1") == pytest.approx(
+        {"bcubed_f1": 1 / 3}, abs=1e-15
+    )
+    with pytest.raises(ValueError, match="below the limit"):
+        cm.Contingency.from_counts(counts * 5e-324).scores("bcubed_f1")

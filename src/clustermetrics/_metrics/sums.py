@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 from .. import _core
 
 _Result = TypeVar("_Result")
+# Near the smallest floats, products of counts lose their digits.
+_MIN_TOTAL = 1e-290
 
 
 class Sums:
@@ -18,6 +20,8 @@ class Sums:
     ) -> None:
         self.table = table
         self.total = table.total
+        if 0 < self.total < _MIN_TOTAL:
+            raise ValueError(f"The total weight is below the limit of {_MIN_TOTAL}. Scale it up.")
         self.average_method = average_method
         self._threads = threads
         self._known: dict[object, Any] = {}
