@@ -103,7 +103,8 @@ def test_running_out_of_memory_at_any_point():
 
 @pytest.mark.parametrize(
     ("name", "threads"),
-    [("noisy-2e7-1e2", 2), ("noisy-1e7-2e3", 32), ("ids-5e6-1e5", 32), ("indep-4e6-1e6", 2)],
+    [("noisy-2e7-1e2", 2), ("noisy-1e7-2e3", 32), ("indep-4e6-1e6", 2)]
+    + [("ids-5e6-1e5", threads) for threads in (3, 8, 32)],
 )
 def test_peak_memory(name, threads):
     script = f"""

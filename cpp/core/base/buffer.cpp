@@ -29,7 +29,9 @@ void* allocate_bulk(std::size_t bytes) {
     char* block = static_cast<char*>(mapped) + lead;
     if (lead != 0) munmap(mapped, lead);
     munmap(block + length, kHugePage - lead);
-    madvise(block, length, MADV_HUGEPAGE);
+    const std::size_t huge = spares_memory ? bytes & ~(kHugePage - 1) : length;
+    if (huge != 0) madvise(block, huge, MADV_HUGEPAGE);
+    if (huge != length) madvise(block + huge, length - huge, MADV_NOHUGEPAGE);
     return block;
 }
 

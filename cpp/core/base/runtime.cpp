@@ -4,7 +4,10 @@
 #include <cstdlib>
 #include <exception>
 #include <mutex>
+#include <utility>
 #include <vector>
+
+#include "base/buffer.hpp"
 
 #if defined(__linux__)
 #include <sched.h>
@@ -15,6 +18,9 @@ namespace {
 
 // A poll may wait for a lock that another thread holds, so polls are kept rare.
 constexpr std::chrono::milliseconds kPollInterval{40};
+
+// So few workers can afford to round their blocks up to huge pages.
+constexpr unsigned kFewWorkers = 2;
 
 // Unwinds the other workers after the first failure.
 struct Cancelled {};
@@ -53,6 +59,7 @@ void Runtime::run(unsigned workers, const std::function<void(unsigned)>& body) {
     std::size_t finished_helpers = 0;
     std::exception_ptr failure;
     const auto guarded = [&](const auto& action) {
+        const bool spared = std::exchange(spares_memory, workers > kFewWorkers);
         try {
             action();
         } catch (...) {
@@ -60,6 +67,7 @@ void Runtime::run(unsigned workers, const std::function<void(unsigned)>& body) {
             if (!failure) failure = std::current_exception();
             cancelled_ = true;
         }
+        spares_memory = spared;
     };
     const auto help = [&](unsigned worker) {
         // glibc allocates a thread's exception state on first use, and aborts if it cannot.
