@@ -6,8 +6,8 @@ import argparse
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from .. import evaluate
 from .._options import AverageMethod, MissingRule, NoiseRule
+from .._report.conventions import metric_names
 from .files.sheet import Reading
 
 Side = Literal["truth", "pred"]
@@ -23,7 +23,7 @@ def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
         type=_names,
         action="extend",
         metavar="A,B",
-        help=f"all, or any of {', '.join(evaluate([0], [0], 'all'))} (default: {default_metrics})",
+        help=f"all, or any of {', '.join(metric_names('all'))} (default: {default_metrics})",
     )
     add(
         "--average-method",

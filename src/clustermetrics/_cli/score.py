@@ -8,9 +8,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from .. import evaluate
 from .._errors import plural
-from .._report.conventions import LOWER_IS_BETTER
+from .._report.conventions import LOWER_IS_BETTER, metric_names
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
 from . import flags
 from .counting import count_table
@@ -38,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    metrics = list(evaluate([0], [0], args.metrics and [name.lower() for name in args.metrics]))
+    metrics = metric_names(args.metrics and [name.lower() for name in args.metrics])
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
     sources = list(map(parse_source, args.predictions))

@@ -8,9 +8,8 @@ import os
 import re
 from typing import Any
 
-from .. import evaluate
 from .._errors import import_extra, plural
-from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
+from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent, metric_names
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
 from .counting import count_table
@@ -87,7 +86,7 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
         raise ValueError("A pattern of run files needs --truth, such as 'data/{dataset}.npy'.")
     if "method" not in map(str.lower, FIELD.findall(pattern)):
         raise ValueError(f"The pattern {pattern} needs a field {{method}}.")
-    metrics = list(evaluate([0], [0], [name.lower() for name in args.metrics or PROTOCOL_METRICS]))
+    metrics = metric_names([name.lower() for name in args.metrics or PROTOCOL_METRICS])
     # The truth and the weights stay read from one run to the next.
     read = functools.lru_cache(maxsize=3)(read_file)
     rows = []

@@ -1,12 +1,22 @@
 """How papers name, order and scale the metrics."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+
+from .. import evaluate
+from .._options import AverageMethod
 
 PROTOCOL_METRICS = ("acc", "nmi", "purity")
 LOWER_IS_BETTER = ("vi", "vi_split", "vi_merge")
 RUN_NAMES = ("run", "seed", "fold", "trial", "repeat")
 _IN_NATS = ("mi", *LOWER_IS_BETTER)
+
+
+def metric_names(
+    metrics: str | Iterable[str] | None, average_method: AverageMethod = "arithmetic"
+) -> list[str]:
+    """The scores that `evaluate` would return, or its error, before any work is done."""
+    return list(evaluate([0], [0], metrics, average_method=average_method))
 
 
 def in_percent(scores: Mapping[str, float]) -> dict[str, float]:

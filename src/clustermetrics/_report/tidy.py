@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import evaluate
 from .._errors import InvalidParameterError, import_extra
-from .conventions import RUN_NAMES
+from .conventions import RUN_NAMES, metric_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,12 +24,8 @@ _SYNONYMS = {
 }
 _KEYS = ("method", "dataset", "noise", *RUN_NAMES, "metric", "value")
 _NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "std", "")
+METRICS = metric_names("all")
 _NO_FIGURE = ("", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "oom")
-
-
-@functools.cache
-def metric_names() -> tuple[str, ...]:
-    return tuple(evaluate([0], [0], "all"))
 
 
 def standard_name(column: object) -> str:
@@ -39,7 +34,7 @@ def standard_name(column: object) -> str:
     plain = re.sub(r"[\s-]+", "_", re.sub(r"\s*\(%\)", "", name.lower()))
     base, suffix = plain.removesuffix("_std"), "_std" * plain.endswith("_std")
     base = _SYNONYMS.get(base, base)
-    return base + suffix if base in (*_NOT_SCORES, *metric_names()) else name
+    return base + suffix if base in (*_NOT_SCORES, *METRICS) else name
 
 
 def standard_names(names: str | Iterable[str]) -> list[str]:
@@ -50,7 +45,7 @@ def tidy(results: Any, extra: str) -> pd.DataFrame:
     """A copy under the standard names, with a column for each metric and numeric noise rates."""
     pandas = import_extra("pandas", extra)
     if hasattr(results, "schema"):  # polars or Arrow, which pandas would read row by row
-        results = {name: list(results[name].to_numpy()) for name in _column_names(results)}
+        results = {name: list(results[name].to_numpy()) for name in column_names(results)}
     frame: pd.DataFrame = pandas.DataFrame(results)
     is_named = any(name is not None and name not in frame for name in frame.index.names)
     frame = frame.reset_index(drop=not is_named).rename(columns=standard_name)
@@ -68,7 +63,8 @@ def tidy(results: Any, extra: str) -> pd.DataFrame:
     return _with_deviations(frame)
 
 
-def _column_names(table: Any) -> Any:
+def column_names(table: Any) -> Any:
+    """Of a polars frame, or of an Arrow table, whose `columns` are not names."""
     return getattr(table, "column_names", table.columns)
 
 
@@ -106,7 +102,7 @@ def score_columns(frame: pd.DataFrame, keys: Sequence[str]) -> list[str]:
         for name in frame.columns
         if name not in (*_NOT_SCORES, *keys)
         and not name.endswith("_std")
-        and (name in metric_names() or frame[name].map(_number).notna().any())
+        and (name in METRICS or frame[name].map(_number).notna().any())
     ]
     if not names:
         raise ValueError(f"results has no column of scores. It has {', '.join(frame.columns)}.")

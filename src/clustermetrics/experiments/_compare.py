@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from .. import contingency, evaluate
 from .._errors import InvalidParameterError, import_extra
 from .._options import AverageMethod, Options, documents_options
-from .._report.conventions import PROTOCOL_METRICS, in_percent
+from .._report.conventions import PROTOCOL_METRICS, in_percent, metric_names
+from .._report.tidy import column_names
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +54,7 @@ def compare(
     coarse  0.50           1       1.0
     """
     pandas = import_extra("pandas", "experiments")
-    names = list(evaluate([0], [0], metrics, average_method=average_method))
+    names = metric_names(metrics, average_method)
     named = _named(predictions)
     rows = []
     for name, labels_pred in named:
@@ -74,9 +75,8 @@ def _named(predictions: Any) -> list[tuple[Hashable, Any]]:
         hasattr(predictions, "columns") and hasattr(predictions, "items")
     ):
         named = list(predictions.items())
-    elif hasattr(predictions, "columns"):  # polars, and Arrow, whose `columns` are not names
-        names = getattr(predictions, "column_names", predictions.columns)
-        named = [(name, predictions[name]) for name in names]
+    elif hasattr(predictions, "columns"):
+        named = [(name, predictions[name]) for name in column_names(predictions)]
     else:
         raise InvalidParameterError(
             "predictions must be a mapping from names to labels, or a DataFrame, not "

@@ -16,7 +16,7 @@ import numpy as np
 from .. import contingency, evaluate
 from .._errors import InvalidParameterError, import_extra, warn
 from .._options import AverageMethod, TableOptions, documents_options, parse_rules
-from .._report.conventions import PROTOCOL_METRICS, in_percent
+from .._report.conventions import PROTOCOL_METRICS, in_percent, metric_names
 from .._report.markup import one_line
 from ._noise import NoiseKind, add_noise, check_rate, named_views
 from ._results_file import ResultsFile, Row, Trial, columns_of
@@ -105,7 +105,7 @@ def run(
     """
     pandas, tqdm = (import_extra(module, "experiments") for module in ("pandas", "tqdm"))
     rules = parse_rules(options, TableOptions)
-    names = list(evaluate([0], [0], metrics, average_method=average_method))
+    names = metric_names(metrics, average_method)
     _check_methods(methods)
     data = {name: _dataset(name, datasets[name], options) for name in _names("datasets", datasets)}
     for name, value, lowest in (("n_runs", n_runs, 1), ("seed", seed, 0)):

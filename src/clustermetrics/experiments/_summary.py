@@ -11,9 +11,9 @@ from .._errors import InvalidParameterError, check_choice, warn
 from .._report.conventions import is_cost
 from .._report.markup import FORMATS
 from .._report.tidy import (
+    METRICS,
     are_shares,
     figures,
-    metric_names,
     require_columns,
     run_numbers,
     score_columns,
@@ -156,7 +156,7 @@ def _as_runs(
 def _warn_of_pooling(frame: pd.DataFrame, cell: list[str], scores: list[str]) -> None:
     """Without a column of runs, the rows of one cell may be settings and not runs."""
     pooled = frame[frame.duplicated(cell, keep=False)]
-    for name in frame.columns.difference([*scores, *metric_names(), "n_clusters", "coverage"]):
+    for name in frame.columns.difference([*scores, *METRICS, "n_clusters", "coverage"]):
         if name in cell:
             if pooled[name].isna().any() and frame[name].notna().any():
                 warn(f"Rows with an empty {name} are averaged as runs. Fill it in on every row.")

@@ -43,6 +43,7 @@ def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> She
         raise ValueError(_NOT_TEXT)
     layout = find_layout(texts, reading, wanted)
     start = sum(map(len, lines[: layout.data_line]))
+    has_quotes = sample.find(b'"', start) >= 0
 
     def opened_at_data() -> Any:
         stream = opened()
@@ -50,7 +51,7 @@ def open_delimited(path: Path, reading: Reading, wanted: Collection[str]) -> She
         return _single_spaced(stream) if layout.sep == " " else stream
 
     def parse(places: Sequence[int], reading: Reading) -> list[Any]:
-        return _parse(opened_at_data, layout, places, reading, has_quotes=b'"' in sample[start:])
+        return _parse(opened_at_data, layout, places, reading, has_quotes=has_quotes)
 
     def load(places: Sequence[int]) -> Loaded:
         columns = [_one_line_each(column) for column in parse(places, reading)]
