@@ -1,0 +1,76 @@
+"""What release 1.0.0 wrote into tests/data/v1 opens, whole. Those files are never written again."""
+
+import pickle
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import clustermetrics as cm
+
+STORED = Path(__file__).parent / "data/v1"
+TABLE = cm.contingency(list("aaabbbcc"), [1, 1, 2, 2, 2, 3, -1, -1], noise=-1)
+
+
+def unpickled(name):
+    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
+        pytest.skip("NumPy 1 cannot read the arrays that NumPy 2 pickled")
+    return pickle.loads((STORED / f"{name}.pickle").read_bytes())
+
+
+def test_saved_tables():
+    assert cm.Contingency.load(STORED / "text.cmt") == TABLE
+    assert cm.Contingency.load(STORED / "empty.cmt").shape == (0, 0)
+    fractional = cm.Contingency.load(STORED / "fractional.cmt")
+    assert fractional.to_numpy().tolist() == [[0.5, 1.25], [0, 2]]
+    assert fractional.true_labels.tolist() == [5, 2**40]
+
+
+def test_a_table():
+    assert unpickled("table") == TABLE
+
+
+def test_an_accumulator_goes_on_counting():
+    counter = unpickled("accumulator")
+    counter.update([9, 0], [5, -1])
+    true, pred = [0, 0, 1, 9, 1, 1, 9, 0], [4, 4, -1, 4, 5, 5, 5, -1]
+    assert counter.table() == cm.contingency(true, pred, ignore=9, noise=-1)
+
+
+def test_a_matching():
+    matching = unpickled("matching")
+    assert matching.to_dict() == {1: "a", 2: "b"}
+    assert matching.pred_labels.tolist() == [1, 2, -1]
+    assert matching.counts.tolist() == [2, 2, 1]
+    assert matching.relabel([2, -1, 1], unmatched="?").tolist() == ["b", "?", "a"]
+    assert repr(matching).startswith("Matching: 3 pairs, 5 of 8 points")
+
+
+def test_mistakes():
+    splits, merges = unpickled("mistakes")
+    assert (splits, merges) == (TABLE.worst_splits(), TABLE.worst_merges())
+    assert merges[0].parts == (("b", 2), ("a", 1))
+
+
+def test_a_function_as_a_scorer_holds_it():
+    assert unpickled("function") is cm.adjusted_rand_score
+
+
+def test_a_results_file_resumes_without_running_anything(tmp_path):
+    path = shutil.copy(STORED / "results-all.csv", tmp_path)
+    labels = np.arange(40) % 2
+    results = cm.experiments.run(
+        {"sign": lambda *_: pytest.fail("a stored run was repeated")},
+        {"toy": ([labels[:, None]], labels)},
+        noise_rates=[0, 0.5],
+        n_runs=2,
+        metrics="all",
+        ignore=7,
+        noise=-1,
+        results_file=path,
+        progress=False,
+    )
+    stored = pd.read_csv(STORED / "results-all.csv", float_precision="round_trip")
+    assert results.drop(columns="error").equals(stored.drop(columns=["error", "settings"]))
