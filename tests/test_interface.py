@@ -6,8 +6,8 @@ import inspect
 from pathlib import Path
 
 import clustermetrics as cm
+from clustermetrics._base.options import Options
 from clustermetrics._cli import build_parser
-from clustermetrics._options import Options
 
 
 def signature(function):

@@ -11,6 +11,7 @@ import pytest
 import clustermetrics as cm
 
 STORED = Path(__file__).parent / "data/v1"
+METRICS = list(cm.evaluate([0], [0], "all"))
 TABLE = cm.contingency(list("aaabbbcc"), [1, 1, 2, 2, 2, 3, -1, -1], noise=-1)
 
 
@@ -72,5 +73,5 @@ def test_a_results_file_resumes_without_running_anything(tmp_path):
         results_file=path,
         progress=False,
     )
-    stored = pd.read_csv(STORED / "results-all.csv", float_precision="round_trip")
+    stored = pd.read_csv(STORED / "results-all.csv", converters=dict.fromkeys(METRICS, float))
     assert results.drop(columns="error").equals(stored.drop(columns=["error", "settings"]))

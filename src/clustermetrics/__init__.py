@@ -9,11 +9,11 @@ import importlib as _importlib
 import types as _types
 import typing as _typing
 
-from ._accumulator import Accumulator
-from ._contingency import Contingency, contingency
-from ._matching import Matching
-from ._metrics.evaluate import clustering_accuracy, evaluate, purity_score
-from ._metrics.sklearn_scores import (
+from ._api.accumulator import Accumulator
+from ._api.contingency import Contingency, contingency
+from ._api.evaluate import clustering_accuracy, evaluate, purity_score
+from ._api.matching import Matching
+from ._api.sklearn_scores import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
     completeness_score,
@@ -25,7 +25,7 @@ from ._metrics.sklearn_scores import (
     rand_score,
     v_measure_score,
 )
-from ._metrics.sklearn_tables import (
+from ._api.sklearn_tables import (
     contingency_matrix,
     expected_mutual_information,
     pair_confusion_matrix,

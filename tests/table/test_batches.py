@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import clustermetrics as cm
 from bench import workloads
-from clustermetrics import _accumulator, _core
+from clustermetrics import _core
+from clustermetrics._api import accumulator
 from tests.helpers import label_pairs
 
 LABEL = st.sampled_from([-1, 0, 1, 2, 2**63, "a", "1", b"a", None])
@@ -39,7 +40,7 @@ def test_batches_of_any_labels_in_any_order(batches, random):
 
 @pytest.mark.parametrize("name", ["zipf-5e4-3e3", "ids-5e4-1e3"])
 def test_many_batches_through_a_reused_array(name, monkeypatch):
-    monkeypatch.setattr(_accumulator, "_BUFFER_POINTS", 4096)
+    monkeypatch.setattr(accumulator, "_BUFFER_POINTS", 4096)
     true, pred = workloads.make(name)
     counter, batch = cm.Accumulator(), np.empty((2, 10, 50), np.int64)
     for start in range(0, len(true), 500):
@@ -91,7 +92,7 @@ def test_times_join_across_units():
 
 
 def test_a_refused_or_interrupted_batch_changes_nothing(monkeypatch):
-    monkeypatch.setattr(_accumulator, "_BUFFER_POINTS", 4)
+    monkeypatch.setattr(accumulator, "_BUFFER_POINTS", 4)
     counter = cm.Accumulator()
     for _ in range(2):
         counter.update([0, 1], [0, 1])
@@ -107,7 +108,7 @@ def test_a_refused_or_interrupted_batch_changes_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(_accumulator, "add_tables", interrupt)
+        patch.setattr(accumulator, "add_tables", interrupt)
         for batch in ([8, 8], ["a", "b"]):
             with pytest.raises(KeyboardInterrupt):
                 counter.update(batch, batch)

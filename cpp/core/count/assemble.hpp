@@ -1,8 +1,8 @@
 // Builds the compressed rows of a table from sorted cells.
 #pragma once
 
-#include "base/cell_sorter.hpp"
 #include "base/int128.hpp"
+#include "sort/cell_sorter.hpp"
 #include "table.hpp"
 
 namespace clustermetrics {

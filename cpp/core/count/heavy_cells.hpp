@@ -6,9 +6,9 @@
 
 #include <array>
 
-#include "base/cell_sorter.hpp"
 #include "base/cpu.hpp"
 #include "encode/array_view.hpp"
+#include "sort/cell_sorter.hpp"
 
 namespace clustermetrics {
 

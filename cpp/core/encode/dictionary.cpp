@@ -3,10 +3,10 @@
 #include <array>
 #include <utility>
 
-#include "base/cell_sorter.hpp"
 #include "base/cpu.hpp"
 #include "base/hash.hpp"
 #include "base/int128.hpp"
+#include "sort/cell_sorter.hpp"
 
 namespace clustermetrics {
 namespace {

@@ -1,7 +1,7 @@
 // The best one-to-one map between the rows and the columns of a table.
 #pragma once
 
-#include "matching/lapjv.hpp"
+#include "assignment/lapjv.hpp"
 #include "table.hpp"
 
 namespace clustermetrics {

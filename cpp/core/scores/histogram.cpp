@@ -1,6 +1,6 @@
 #include "scores/histogram.hpp"
 
-#include "base/radix_sort.hpp"
+#include "sort/radix_sort.hpp"
 
 namespace clustermetrics {
 namespace {

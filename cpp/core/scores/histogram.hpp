@@ -2,7 +2,7 @@
 // function of a count is best evaluated once for each value.
 #pragma once
 
-#include "base/cell_sorter.hpp"
+#include "sort/cell_sorter.hpp"
 
 namespace clustermetrics {
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from .. import Contingency, contingency
-from .._errors import warn
-from .files.reader import Column
-from .files.text import as_text, is_text
-from .inputs import Inputs
+from .._base.errors import warn
+from .._files.inputs import Inputs
+from .._files.reader import Column
+from .._files.text import as_text, is_text
 
 # With more labels than this they are ids that no one typed.
 _MAX_COMPARED = 10_000

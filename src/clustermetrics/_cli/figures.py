@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._errors import import_extra
-from .._files import replacing
+from .._base.extras import import_extra
+from .._base.writing import replacing
 
 _PANELS_ACROSS = 3
 

@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from .._options import AverageMethod, MissingRule, NoiseRule
+from .._base.options import AverageMethod, MissingRule, NoiseRule
+from .._files.sheet import Reading
 from .._report.conventions import metric_names
-from .files.sheet import Reading
 
 Side = Literal["truth", "pred"]
 

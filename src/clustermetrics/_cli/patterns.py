@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 
-from .files.reader import Source
+from .._files.reader import Source
 
 FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
 # Fields that hold a number, which tells where they start in a name such as k_means_0.1_3.npy.

@@ -8,14 +8,14 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from .._errors import plural
+from .._base.errors import plural
+from .._files.inputs import read_inputs
+from .._files.reader import Column, parse_source
 from .._report.conventions import LOWER_IS_BETTER, metric_names
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
 from . import flags
 from .counting import count_table
 from .figures import save_plot
-from .files.reader import Column, parse_source
-from .inputs import read_inputs
 
 Record = dict[str, Any]
 _MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}

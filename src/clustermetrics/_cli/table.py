@@ -8,16 +8,17 @@ import os
 import re
 from typing import Any
 
-from .._errors import import_extra, plural
+from .._base.errors import plural
+from .._base.extras import import_extra
+from .._files.inputs import read_inputs
+from .._files.reader import naming, open_sheet, parse_source, read_file
+from .._files.sheet import Values
+from .._files.text import is_text
 from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent, metric_names
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
 from .counting import count_table
 from .figures import save_plot
-from .files.reader import naming, open_sheet, parse_source, read_file
-from .files.sheet import Values
-from .files.text import is_text
-from .inputs import read_inputs
 from .patterns import FIELD, filled, find_files
 
 _LABEL_FLAGS = ("truth", "weight", "ignore", "noise", "missing", "on", "truth_on", "pred_on")

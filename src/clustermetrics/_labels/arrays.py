@@ -8,24 +8,25 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import InvalidParameterError
-from .column import Array, Column
+from .._base.errors import InvalidParameterError
+from .._base.types import Array
+from .encoded import Encoded
 from .objects import encode_objects, object_array
 
 
-def encode_array(array: Array, name: str, threads: int = 1) -> Column:
+def encode_array(array: Array, name: str, threads: int = 1) -> Encoded:
     dtype = array.dtype
     native = dtype if dtype.isnative else dtype.newbyteorder("=")
     if dtype.kind in "iub":
-        return Column(array, lambda keys: keys.astype(native, copy=False), keys_are_labels=True)
+        return Encoded(array, lambda keys: keys.astype(native, copy=False), keys_are_labels=True)
     if dtype.kind in "fmM" and dtype.itemsize <= 8:
         # The bits are the key. Zeros of either sign and all NaNs are joined after counting.
         bits = np.dtype(f"i{dtype.itemsize}")
         keys = array.view(bits.newbyteorder(dtype.byteorder))
-        return Column(keys, lambda keys: keys.astype(bits).view(native), None, False)
+        return Encoded(keys, lambda keys: keys.astype(bits).view(native), None, False)
     if dtype.kind in "SU" and dtype.itemsize:
         codes, distinct, _ = _core.encode_strings(array.reshape(-1), threads)
-        return Column(
+        return Encoded(
             codes.reshape(array.shape), lambda keys: distinct.view(dtype)[keys].astype(native)
         )
     if dtype.kind == "c":
@@ -35,23 +36,23 @@ def encode_array(array: Array, name: str, threads: int = 1) -> Column:
 
 def encode_string_chunks(
     offsets_and_bytes: Sequence[tuple[Array, Array]], threads: int, *, as_text: bool
-) -> Column:
+) -> Encoded:
     """Encode strings that lie end to end. The caller sets the keys of missing ones to -1."""
     codes, data, offsets = _core.encode_string_chunks(offsets_and_bytes, threads)
-    return Column(
+    return Encoded(
         codes, lambda keys: object_array(_core.strings_of(data, offsets, keys, as_text)), -1
     )
 
 
-def encode_masked(array: Array, mask: Array, name: str, threads: int = 1) -> Column:
+def encode_masked(array: Array, mask: Array, name: str, threads: int = 1) -> Encoded:
     """Encode an array whose entries are missing wherever `mask` is set."""
-    column = encode_array(array, name, threads)
+    encoded = encode_array(array, name, threads)
     if not mask.any():
-        return column
-    keys = column.keys.astype(np.int64)
+        return encoded
+    keys = encoded.keys.astype(np.int64)
     missing_key = _unused_key(keys)
     keys[mask] = missing_key
-    return column._replace(keys=keys, missing_key=missing_key, keys_are_labels=False)
+    return encoded._replace(keys=keys, missing_key=missing_key, keys_are_labels=False)
 
 
 def _unused_key(keys: Array) -> int:
@@ -62,7 +63,7 @@ def _unused_key(keys: Array) -> int:
     return int(distinct[~np.isin(distinct - 1, distinct)][-1]) - 1
 
 
-def encode_sequence(sequence: Sequence[Any], name: str) -> Column:
+def encode_sequence(sequence: Sequence[Any], name: str) -> Encoded:
     """Encode a list or nested lists. `np.asarray` would convert labels, and so merge some."""
     items = sequence if type(sequence) is list else list(sequence)
     shape = [len(items)]
@@ -74,8 +75,8 @@ def encode_sequence(sequence: Sequence[Any], name: str) -> Column:
         shape.append(len(items[0]))
         items = [item for row in items for item in row]
     integers = _core.integers_of(items)
-    column = encode_objects(items, name) if integers is None else encode_array(integers, name)
-    return column.reshaped(tuple(shape))
+    encoded = encode_objects(items, name) if integers is None else encode_array(integers, name)
+    return encoded.reshaped(tuple(shape))
 
 
 def _is_row(item: Any) -> bool:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from .arrays import encode_array, encode_masked, encode_string_chunks
-from .column import Column
+from .encoded import Encoded
 from .objects import encode_objects
 from .times import as_instants, as_times_of_day
 
 
-def encode_arrow(values: Any, name: str, threads: int) -> Column:
+def encode_arrow(values: Any, name: str, threads: int) -> Encoded:
     arrow = sys.modules["pyarrow"]
     types = arrow.types
     if isinstance(values, arrow.Array):
@@ -30,8 +30,8 @@ def encode_arrow(values: Any, name: str, threads: int) -> Column:
         elapsed = values.cast("int64").cast(arrow.duration(kind.unit))
         return as_times_of_day(encode_array(elapsed.to_numpy(), name))
     if types.is_floating(kind) or str(kind).startswith(("timestamp", "date", "duration")):
-        column = encode_array(values.to_numpy(), name)
-        return as_instants(column) if getattr(kind, "tz", None) else column
+        encoded = encode_array(values.to_numpy(), name)
+        return as_instants(encoded) if getattr(kind, "tz", None) else encoded
     if str(kind) in ("string_view", "binary_view") or types.is_fixed_size_binary(kind):
         values = values.cast("large_string" if "string" in str(kind) else "large_binary")
     if str(values.type).removeprefix("large_") in ("string", "binary"):
@@ -39,7 +39,7 @@ def encode_arrow(values: Any, name: str, threads: int) -> Column:
     return encode_objects(values.to_pylist(), name)
 
 
-def _encode_strings(values: Any, threads: int) -> Column:
+def _encode_strings(values: Any, threads: int) -> Encoded:
     """The core reads Arrow's buffers: with many labels it is ten times faster than Arrow."""
     kind = str(values.type)
     offset = np.dtype(np.int64 if kind.startswith("large_") else np.int32)
@@ -53,19 +53,19 @@ def _encode_strings(values: Any, threads: int) -> Column:
         )
         for chunk in chunks
     ]
-    column = encode_string_chunks(buffers, threads, as_text="string" in kind)
+    encoded = encode_string_chunks(buffers, threads, as_text="string" in kind)
     start = 0
     for chunk in chunks:
         if chunk.null_count:
             bits = np.frombuffer(chunk.buffers()[0], np.uint8)[chunk.offset // 8 :]
             first = chunk.offset % 8
             valid = np.unpackbits(bits, count=first + len(chunk), bitorder="little")[first:]
-            np.putmask(column.keys[start : start + len(chunk)], valid == 0, -1)
+            np.putmask(encoded.keys[start : start + len(chunk)], valid == 0, -1)
         start += len(chunk)
-    return column
+    return encoded
 
 
-def _encode_dictionary(values: Any, name: str, threads: int) -> Column:
+def _encode_dictionary(values: Any, name: str, threads: int) -> Encoded:
     """Each chunk has its own dictionary, which may hold repeats and nulls."""
     arrow = sys.modules["pyarrow"]
     chunks = values.chunks

@@ -12,22 +12,26 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .column import Array, Column
-from .objects import NEVER_MISSING, is_missing, narrowest_array, object_array, plain_scalar
+from .._base.scalars import NEVER_MISSING, is_missing, plain_scalar
+from .._base.types import Array
+from .encoded import Encoded
+from .objects import narrowest_array, object_array
 from .times import as_numpy_time
 
 
-def decode_keys(column: Column, keys: Array) -> tuple[Array, Array]:
+def decode_keys(encoded: Encoded, keys: Array) -> tuple[Array, Array]:
     """Return the labels of those keys that are not missing, and a mask of those keys."""
-    present = np.ones(len(keys), bool) if column.missing_key is None else keys != column.missing_key
-    labels = column.decode(keys[present])
-    if not column.is_plain:
+    present = (
+        np.ones(len(keys), bool) if encoded.missing_key is None else keys != encoded.missing_key
+    )
+    labels = encoded.decode(keys[present])
+    if not encoded.is_plain:
         known = ~missing_mask(labels)
         present[present] = known
         labels = labels[known]
     if labels.dtype == object:
         items = labels.tolist()
-        labels = narrowest_array(items if column.is_plain else list(map(plain_scalar, items)))
+        labels = narrowest_array(items if encoded.is_plain else list(map(plain_scalar, items)))
     return labels, present
 
 

@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InvalidParameterError
+from .._base.errors import InvalidParameterError
+from .._base.extras import is_instance
+from .._base.types import Array, Labels
 from .arrays import encode_array, encode_masked, encode_sequence, encode_string_chunks
 from .arrow import encode_arrow
-from .column import Array, Column, Labels
+from .encoded import Encoded
 from .objects import encode_objects, object_array
 from .times import as_instants, as_times_of_day
 
@@ -23,13 +25,7 @@ from .times import as_instants, as_times_of_day
 _JOINED_BYTES = 2**22
 
 
-def is_instance(value: object, module: str, *classes: str) -> bool:
-    """`isinstance` for the classes of a library that may not be loaded."""
-    library = sys.modules.get(module)
-    return any(isinstance(value, getattr(library, name, ())) for name in classes)
-
-
-def encode(labels: Labels, name: str, threads: int = 0) -> Column:
+def encode(labels: Labels, name: str, threads: int = 0) -> Encoded:
     """Encode any supported container. `name` is the argument's, for messages."""
     if isinstance(labels, np.ndarray):
         if is_instance(labels, "numpy.ma", "MaskedArray") and labels.dtype.names is None:
@@ -76,7 +72,7 @@ def tensor_to_numpy(tensor: Any, name: str) -> Array:
     return array
 
 
-def _encode_pandas(labels: Any, name: str, threads: int) -> Column:
+def _encode_pandas(labels: Any, name: str, threads: int) -> Encoded:
     pandas = sys.modules["pandas"]
     if isinstance(labels, pandas.MultiIndex):
         return encode_objects(labels.tolist(), name)
@@ -101,10 +97,10 @@ def _encode_pandas(labels: Any, name: str, threads: int) -> Column:
 
     is_plain = distinct.dtype.kind in "iub" or isinstance(distinct.dtype, pandas.StringDtype)
     is_text = not is_plain and getattr(distinct, "inferred_type", None) == "string"
-    return Column(codes, decode, -1, is_plain or is_text)
+    return Encoded(codes, decode, -1, is_plain or is_text)
 
 
-def _encode_polars(series: Any, name: str, threads: int) -> Column:
+def _encode_polars(series: Any, name: str, threads: int) -> Encoded:
     polars = sys.modules["polars"]
     if series.dtype == polars.String:
         return _encode_polars_strings(series, threads)
@@ -119,12 +115,12 @@ def _encode_polars(series: Any, name: str, threads: int) -> Column:
     if series.dtype == polars.Time:
         return as_times_of_day(encode_array(series.cast(polars.Duration("ns")).to_numpy(), name))
     if series.dtype.is_float() or series.dtype in (polars.Date, polars.Datetime, polars.Duration):
-        column = encode_array(series.to_numpy(), name)
-        return as_instants(column) if getattr(series.dtype, "time_zone", None) else column
+        encoded = encode_array(series.to_numpy(), name)
+        return as_instants(encoded) if getattr(series.dtype, "time_zone", None) else encoded
     return encode_objects(series.to_list(), name)
 
 
-def _encode_polars_strings(series: Any, threads: int) -> Column:
+def _encode_polars_strings(series: Any, threads: int) -> Encoded:
     """Joining them for the core is several times faster than polars' cast to categories."""
     filled = series.fill_null("")
     ends = filled.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
@@ -134,13 +130,13 @@ def _encode_polars_strings(series: Any, threads: int) -> Column:
         joined = filled[first:last].str.join("").cast(sys.modules["polars"].Binary).item()
         offsets = np.concatenate([[0], ends[first:last] - (ends[first - 1] if first else 0)])
         chunks.append((offsets, np.frombuffer(joined, np.uint8)))
-    column = encode_string_chunks(chunks, threads, as_text=True)
+    encoded = encode_string_chunks(chunks, threads, as_text=True)
     if series.null_count():
-        column.keys[series.is_null().to_numpy()] = -1
-    return column
+        encoded.keys[series.is_null().to_numpy()] = -1
+    return encoded
 
 
-def _encode_polars_categorical(series: Any, polars: Any) -> Column:
+def _encode_polars_categorical(series: Any, polars: Any) -> Encoded:
     physical = series.to_physical()
     if series.null_count():
         physical = physical.cast(polars.Int64).fill_null(-1)
@@ -154,4 +150,4 @@ def _encode_polars_categorical(series: Any, polars: Any) -> Column:
         found = order[np.searchsorted(distinct_codes, keys, sorter=order)]
         return object_array(distinct.gather(found).to_list())
 
-    return Column(codes, decode, -1)
+    return Encoded(codes, decode, -1)

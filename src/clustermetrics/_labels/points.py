@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import InvalidParameterError, warn
-from .column import Array, Column, Labels
-from .libraries import encode, is_instance, only_column, tensor_to_numpy
+from .._base.errors import InvalidParameterError, warn
+from .._base.extras import is_instance
+from .._base.types import Array, Labels
+from .encoded import Encoded
+from .libraries import encode, only_column, tensor_to_numpy
 
 Shape = tuple[int, ...]
 
@@ -18,8 +20,8 @@ Shape = tuple[int, ...]
 class Points(NamedTuple):
     """Two columns of keys and their weights, all of one shape."""
 
-    true: Column
-    pred: Column
+    true: Encoded
+    pred: Encoded
     weights: Array | None
 
 

@@ -8,23 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from .column import Array, Column
+from .._base.types import Array
+from .encoded import Encoded
 from .objects import object_array
 
 
-def as_instants(column: Column) -> Column:
+def as_instants(encoded: Encoded) -> Encoded:
     """For a column with a time zone, which NumPy was given as UTC."""
-    return _as_objects(column, lambda moment: moment.replace(tzinfo=datetime.timezone.utc))
+    return _as_objects(encoded, lambda moment: moment.replace(tzinfo=datetime.timezone.utc))
 
 
-def as_times_of_day(column: Column) -> Column:
+def as_times_of_day(encoded: Encoded) -> Encoded:
     """For times of day, which NumPy was given as the time since midnight."""
-    return _as_objects(column, lambda elapsed: (datetime.datetime.min + elapsed).time())
+    return _as_objects(encoded, lambda elapsed: (datetime.datetime.min + elapsed).time())
 
 
-def _as_objects(column: Column, convert: Callable[[Any], Any]) -> Column:
+def _as_objects(encoded: Encoded, convert: Callable[[Any], Any]) -> Encoded:
     def decode(keys: Array) -> Array:
-        labels = column.decode(keys)
+        labels = encoded.decode(keys)
         coarse = labels.astype(f"{labels.dtype.kind}8[us]")
         # Python's types have no nanoseconds and few years. Such a label stays NumPy's.
         fitting = zip(coarse.tolist(), coarse == labels, labels, strict=True)
@@ -32,7 +33,7 @@ def _as_objects(column: Column, convert: Callable[[Any], Any]) -> Column:
             [convert(x) if fits and not isinstance(x, int) else own for x, fits, own in fitting]
         )
 
-    return column._replace(decode=decode)
+    return encoded._replace(decode=decode)
 
 
 def as_numpy_time(label: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from .._errors import InvalidParameterError
+from .._base.errors import InvalidParameterError
 from . import information, overlap, pairs
 from .sums import Sums
 

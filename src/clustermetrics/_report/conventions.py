@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from .. import evaluate
-from .._options import AverageMethod
+from .._base.options import AverageMethod
 
 PROTOCOL_METRICS = ("acc", "nmi", "purity")
 LOWER_IS_BETTER = ("vi", "vi_split", "vi_merge")

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._errors import InvalidParameterError, import_extra
+from .._base.errors import InvalidParameterError
+from .._base.extras import import_extra
 from .conventions import RUN_NAMES, metric_names
 
 if TYPE_CHECKING:

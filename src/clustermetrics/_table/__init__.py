@@ -1,1 +1,1 @@
-"""The core's table with its labels: counting, adding, storing and inspecting it."""
+"""The core's table with its labels: adding, storing, exporting and inspecting it."""

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._errors import InvalidParameterError
-from .._labels.column import Array
+from .._base.errors import InvalidParameterError
+from .._base.types import Array
 from .._labels.distinct import python_labels
 from .labelled import LabelledTable, cell_rows
 

@@ -12,7 +12,7 @@ from .labelled import LabelledTable
 SHOWN = 8
 _WIDEST = 20
 
-Grid = list[list[str]]
+Preview = list[list[str]]  # rows of cells, the header first
 
 
 def cell_text(value: Any) -> str:
@@ -20,7 +20,7 @@ def cell_text(value: Any) -> str:
     return text if len(text) <= _WIDEST else text[: _WIDEST - 3] + "..."
 
 
-def table_corner(table: LabelledTable) -> Grid:
+def table_corner(table: LabelledTable) -> Preview:
     """The first rows and columns, under their labels, with all noise singletons in one column."""
     core = table.core
     more = ["..."] * (core.n_columns > SHOWN)
@@ -36,14 +36,14 @@ def table_corner(table: LabelledTable) -> Grid:
     return grid + [["..."] * len(grid[0])] * (core.n_rows > SHOWN)
 
 
-def as_text(title: str, grid: Grid) -> str:
+def as_text(title: str, grid: Preview) -> str:
     if len(grid) == 1:
         return title
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     return "\n".join([title, *("  ".join(map(str.rjust, row, widths)) for row in grid)])
 
 
-def as_html(title: str, grid: Grid) -> str:
+def as_html(title: str, grid: Preview) -> str:
     from html import escape
 
     def line(tag: str, row: list[str]) -> str:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._errors import import_extra
-from .._labels.column import Array
+from .._base.extras import import_extra
+from .._base.types import Array
 from .._labels.distinct import concatenate
 from .._labels.objects import narrowest_array
 from .labelled import LabelledTable, cell_rows, table_shape

@@ -14,8 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import import_extra
-from .._labels.libraries import is_instance
+from .._base.extras import import_extra, is_instance
 
 
 def _time_parts(label: Any) -> list[Any]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._labels.column import Array
+from .._base.options import Rules
+from .._base.types import Array
 from .._labels.distinct import concatenate, unify
-from .._options import Rules
 
 
 class LabelledTable(NamedTuple):

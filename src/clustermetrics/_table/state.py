@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._labels.column import Array
+from .._base.options import TableOptions, parse_rules
+from .._base.types import Array
 from .._labels.distinct import missing_mask, unify
-from .._options import TableOptions, parse_rules
 from .labelled import LabelledTable, cell_rows, keeps_places
 
 FORMAT_VERSION = 1

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from .._files import replacing
-from .._labels.column import Array
+from .._base.types import Array
+from .._base.writing import replacing
 from .._labels.objects import object_array
 from .json_labels import from_json, to_json
 from .labelled import LabelledTable

@@ -6,8 +6,9 @@ from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .. import contingency, evaluate
-from .._errors import InvalidParameterError, import_extra
-from .._options import AverageMethod, Options, documents_options
+from .._base.errors import InvalidParameterError
+from .._base.extras import import_extra
+from .._base.options import AverageMethod, Options, documents_options
 from .._report.conventions import PROTOCOL_METRICS, in_percent, metric_names
 from .._report.tidy import column_names
 

@@ -10,7 +10,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._errors import InvalidParameterError, check_choice, import_extra
+from .._base.errors import InvalidParameterError, check_choice
+from .._base.extras import import_extra
 
 NoiseKind: TypeAlias = "Literal['gaussian', 'shuffle'] | Callable[[Any, np.random.Generator], Any]"
 

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .. import contingency, evaluate
-from .._errors import InvalidParameterError, import_extra, warn
-from .._options import AverageMethod, TableOptions, documents_options, parse_rules
+from .._base.errors import InvalidParameterError, warn
+from .._base.extras import import_extra
+from .._base.options import AverageMethod, TableOptions, documents_options, parse_rules
 from .._report.conventions import PROTOCOL_METRICS, in_percent, metric_names
 from .._report.markup import one_line
 from ._noise import NoiseKind, add_noise, check_rate, named_views

@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._files import replacing
+from .._base.writing import replacing
 from .._report.markup import as_csv, from_csv_cell
 
 Row = dict[str, Any]

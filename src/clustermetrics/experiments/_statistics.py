@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._errors import import_extra
+from .._base.extras import import_extra
 
 TESTS = {"t": "paired t-test", "wilcoxon": "Wilcoxon signed-rank test"}
 

@@ -7,7 +7,7 @@ import numbers
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from .._errors import InvalidParameterError, check_choice, warn
+from .._base.errors import InvalidParameterError, check_choice, warn
 from .._report.conventions import is_cost
 from .._report.markup import FORMATS
 from .._report.tidy import (
@@ -20,7 +20,7 @@ from .._report.tidy import (
     standard_names,
     tidy,
 )
-from ._layout import Summary, summary_as
+from ._arrangement import Summary, summary_as
 from ._statistics import TESTS, Figure, Runs, against_the_best, figure_of
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._errors import import_extra
+from .._base.extras import import_extra
 from .._report.markup import one_line
 
 if TYPE_CHECKING:

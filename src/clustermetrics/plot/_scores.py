@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from .._errors import import_extra
+from .._base.extras import import_extra
 from .._report.conventions import heading
 from .._report.tidy import (
     are_shares,

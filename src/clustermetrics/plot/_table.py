@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import Contingency
-from .._errors import InvalidParameterError, import_extra
+from .._base.errors import InvalidParameterError
+from .._base.extras import import_extra
 from ._axes import axes_or_new, literal
 
 if TYPE_CHECKING:

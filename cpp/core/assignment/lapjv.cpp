@@ -1,0 +1,229 @@
+#include "assignment/lapjv.hpp"
+
+#include <numeric>
+
+#include "assignment/price_update.hpp"
+#include "assignment/shortest_paths.hpp"
+
+namespace clustermetrics {
+namespace {
+
+// Work is budgeted in scans of the table, and handed out in slices.
+constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
+constexpr std::uint64_t kSlicesPerScan = 16;
+// A method gets another slice if, at its pace, it would finish within this many. The alternative
+// is a few price updates, at two or three scans each. Paths slow down as free goods run out.
+constexpr std::uint64_t kBiddingSlices = 100, kPathSlices = 8;
+// So few buyers are cheaper to serve one by one, even if a search covers the whole table.
+constexpr std::size_t kFewBuyers = 8;
+constexpr std::uint64_t kScansPerLongPath = 3;
+// Scaling costs some hundred scans, so it starts only if this many fail to halve the waiting list.
+constexpr std::uint64_t kScansOfPatience = 30;
+constexpr int kBitsPerPhase = 3;
+
+template <class Price>
+class Solver {
+public:
+    Solver(Problem<Price> problem, Runtime& runtime)
+        : runtime_(runtime),
+          meter_(runtime),
+          scan_(problem.columns.size() + problem.row_start.size() + problem.column_count),
+          slice_(scan_ / kSlicesPerScan + 1) {
+        rows_.start = problem.row_start;
+        rows_.neighbor = problem.columns;
+        rows_.weight = std::move(problem.scaled_weights);
+        clear(rows_, problem.row_start.size() - 1);
+        clear(columns_, problem.column_count);
+    }
+
+    Solution<Price> solve(Solving solving) {
+        Market<Price> market{rows_, columns_, 1, Buffer<Index>(rows_.size()), meter_};
+        std::iota(market.waiting.begin(), market.waiting.end(), Index{0});
+        bid_round(market);
+        end_bidding(market);
+        switch (solving) {
+            case Solving::automatic:
+                serve_directly(market, slice_);
+                if (!serve_with_updates(market, kScansOfPatience * scan_)) solve_by_scaling();
+                break;
+            case Solving::paths:
+                work_.paths = ShortestPaths<Price>(market).serve(kUnlimited);
+                break;
+            case Solving::bidding:
+                for (PriceUpdate<Price> update(market); !market.waiting.empty();) {
+                    update_prices(update);
+                    bid(market, scan_);
+                    end_bidding(market);
+                }
+                break;
+            case Solving::scaling: solve_by_scaling(); break;
+        }
+        work_.visits = meter_.total();
+        return {std::move(rows_.members), std::move(columns_.members), work_};
+    }
+
+private:
+    void clear(Side<Price>& side, std::size_t size) {
+        side.members.resize(size);
+        runtime_.for_ranges(size, runtime_.workers_for(size),
+                            [&](std::size_t begin, std::size_t end, unsigned) {
+                                std::fill(&side[begin], &side[begin] + (end - begin),
+                                          Member<Price>{0, 0, kNoIndex, kNoIndex});
+                            });
+    }
+
+    void bid(Market<Price>& market, std::uint64_t budget) {
+        const std::uint64_t pause = meter_.total() + budget;
+        while (!market.waiting.empty() && meter_.total() < pause) bid_round(market);
+    }
+
+    void update_prices(PriceUpdate<Price>& update) {
+        transpose();
+        update.run();
+        ++work_.price_updates;
+    }
+
+    // Serves buyers by bids and then by paths, each for as long as it looks like finishing soon.
+    void serve_directly(Market<Price>& market, std::uint64_t first_budget) {
+        const auto repeat_while_it_pays = [&](std::uint64_t slices, const auto& serve) {
+            for (std::size_t before = market.waiting.size(); before > 0;) {
+                serve();
+                const std::size_t left = market.waiting.size();
+                if ((before - left) * slices < left) return;
+                before = left;
+            }
+        };
+        repeat_while_it_pays(kBiddingSlices,
+                             [&] { bid(market, std::exchange(first_budget, slice_)); });
+        end_bidding(market);
+        ShortestPaths<Price> paths(market);
+        repeat_while_it_pays(kPathSlices, [&] {
+            const bool few = market.waiting.size() <= kFewBuyers;
+            work_.paths +=
+                paths.serve(meter_.total() + (few ? kScansPerLongPath * scan_ : 2 * slice_));
+        });
+    }
+
+    // Returns false if `patience` passes without the waiting list halving.
+    bool serve_with_updates(Market<Price>& market, std::uint64_t patience) {
+        PriceUpdate<Price> update(market);
+        std::size_t goal = market.waiting.size() / 2;
+        std::uint64_t goal_set_at = meter_.total();
+        while (!market.waiting.empty()) {
+            const std::uint64_t now = meter_.total();
+            if (market.waiting.size() <= goal) {
+                goal = market.waiting.size() / 2;
+                goal_set_at = now;
+            }
+            if (now - goal_set_at > patience) return false;
+            update_prices(update);
+            serve_directly(market, meter_.total() - now);  // as much for bids as the update took
+        }
+        return true;
+    }
+
+    // Starts again with a coarse step, and refines it. Each phase leaves prices close to those
+    // that the next one needs, but may free columns that have a price: those then bid for rows.
+    void solve_by_scaling() {
+        transpose();
+        clear(rows_, rows_.size());
+        clear(columns_, columns_.size());
+        Price heaviest = 1;
+        runtime_.in_order(rows_.weight.size(), [&](std::size_t cell) {
+            heaviest = std::max(heaviest, rows_.weight[cell]);
+        });
+        for (int bits = bit_length(heaviest); bits > 0; ++work_.scaling_phases) {
+            bits = std::max(0, bits - kBitsPerPhase);
+            Market<Price> forward{rows_, columns_, Price(1) << bits, {}, meter_};
+            reopen(forward);
+            settle(forward);
+            Market<Price> backward{columns_, rows_, forward.step, {}, meter_};
+            for (Index column = 0; column < columns_.size(); ++column) {
+                if (columns_[column].mate == kNoIndex && columns_[column].dual > Price(0)) {
+                    backward.waiting.push_back(column);
+                }
+            }
+            settle(backward);
+        }
+    }
+
+    void settle(Market<Price>& market) {
+        serve_directly(market, slice_);
+        serve_with_updates(market, kUnlimited);
+    }
+
+    // Restores the invariants for a smaller step, by unmatching the rows that break them.
+    void reopen(Market<Price>& market) {
+        for (Index index = 0; index < rows_.size(); ++index) {
+            prefetch_cells(
+                rows_, index, rows_.size(), [](std::size_t i) { return static_cast<Index>(i); },
+                columns_);
+            Member<Price>& row = rows_[index];
+            Price best = 0, held = -1;
+            for (Offset cell = rows_.start[index]; cell < rows_.start[index + 1]; ++cell) {
+                const Index column = rows_.neighbor[cell];
+                const Price profit = market.rounded(rows_.weight[cell]) - columns_[column].dual;
+                best = std::max(best, profit);
+                if (column == row.mate) held = profit;
+            }
+            meter_.add(rows_.start[index + 1] - rows_.start[index] + 1);
+            if (held >= Price(0) && held + market.step >= best) {
+                row.dual = held;
+                continue;
+            }
+            if (row.mate != kNoIndex) columns_[std::exchange(row.mate, kNoIndex)].mate = kNoIndex;
+            row.dual = best;
+            if (best > Price(0)) market.waiting.push_back(index);
+        }
+    }
+
+    // Lists the cells by column, the first time that they are needed.
+    void transpose() {
+        if (!column_start_.empty()) return;
+        constexpr std::size_t kLookAhead = 16;
+        const std::size_t cells = rows_.neighbor.size();
+        // Counted two places up, so that filling leaves each column's start at its own index.
+        runtime_.assign_zeros(column_start_, columns_.size() + 2);
+        Offset* next = column_start_.data() + 1;
+        runtime_.in_order(cells, [&](std::size_t cell) { ++next[rows_.neighbor[cell] + 1]; });
+        std::partial_sum(column_start_.begin(), column_start_.end(), column_start_.begin());
+        column_rows_.resize(cells);
+        columns_.weight.resize(cells);
+        Index row = 0;
+        runtime_.in_order(cells, [&](std::size_t cell) {
+            if (cell + 2 * kLookAhead < cells) {
+                prefetch(next + rows_.neighbor[cell + 2 * kLookAhead]);
+                const Offset later = next[rows_.neighbor[cell + kLookAhead]];
+                prefetch(&column_rows_[later]);
+                prefetch(&columns_.weight[later]);
+            }
+            while (rows_.start[row + 1] <= cell) ++row;
+            const Offset place = next[rows_.neighbor[cell]]++;
+            column_rows_[place] = row;
+            columns_.weight[place] = rows_.weight[cell];
+        });
+        columns_.start = column_start_;
+        columns_.neighbor = column_rows_;
+    }
+
+    Runtime& runtime_;
+    WorkMeter meter_;
+    std::uint64_t scan_, slice_;
+    Side<Price> rows_, columns_;
+    Buffer<Offset> column_start_;
+    Buffer<Index> column_rows_;
+    SolverWork work_;
+};
+
+}  // namespace
+
+template <class Price>
+Solution<Price> solve_lapjv(Problem<Price> problem, Solving solving, Runtime& runtime) {
+    return Solver<Price>(std::move(problem), runtime).solve(solving);
+}
+
+template Solution<std::int32_t> solve_lapjv(Problem<std::int32_t>, Solving, Runtime&);
+template Solution<std::int64_t> solve_lapjv(Problem<std::int64_t>, Solving, Runtime&);
+template Solution<Int128> solve_lapjv(Problem<Int128>, Solving, Runtime&);
+
+}  // namespace clustermetrics

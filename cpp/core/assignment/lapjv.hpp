@@ -1,0 +1,53 @@
+// Maximum-weight matching on the non-zero cells of a table. Rows may stay unmatched.
+//
+// After Jonker and Volgenant (1987): bids settle most rows, and shortest augmenting paths the rest.
+// Two additions keep it near linear where that is quadratic. When paths grow long because cells
+// tie, bidding resumes between global price updates. When that stalls because the weights take
+// many values, the problem is solved from the leading bits of the weights downwards.
+//
+// Exactness: weights are multiplied by a power of two above the number of rows. The solver
+// ends within 1 for each row of the optimum (see market.hpp), so within less than one
+// original unit, and so at the optimum.
+// Overflow: no dual exceeds the largest scaled weight, and no sum has more than four such terms.
+#pragma once
+
+#include "assignment/market.hpp"
+
+namespace clustermetrics {
+
+// Tests force each way of finishing in turn.
+enum class Solving { automatic, paths, bidding, scaling };
+
+struct SolverWork {
+    std::uint64_t visits = 0;  // of cells, rows and columns
+    std::uint64_t paths = 0;
+    std::uint64_t price_updates = 0;
+    std::uint64_t scaling_phases = 0;
+};
+
+template <class Price>
+struct Problem {
+    std::span<const Offset> row_start;
+    std::span<const Index> columns;
+    std::size_t column_count;
+    Buffer<Price> scaled_weights;
+};
+
+template <class Price>
+struct Solution {
+    Buffer<Member<Price>> rows, columns;
+    SolverWork work;
+};
+
+// Weights are scaled by two to this power.
+inline int scale_bits(std::size_t rows) { return bit_length(std::uint64_t{rows}); }
+
+// The most binary digits that a scaled weight may have.
+template <class Price>
+inline constexpr int kWeightBits = 8 * sizeof(Price) - 4;
+
+// The solver runs on one thread and has no random choices: one table gives one matching.
+template <class Price>
+Solution<Price> solve_lapjv(Problem<Price> problem, Solving solving, Runtime& runtime);
+
+}  // namespace clustermetrics

@@ -1,0 +1,1 @@
+"""What every floor stands on: errors, options, extras and atomic writes."""

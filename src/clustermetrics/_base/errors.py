@@ -1,0 +1,38 @@
+"""Errors and warnings that the whole package shares."""
+
+import math
+import numbers
+import sys
+import warnings
+from collections.abc import Collection
+from types import FrameType
+
+
+class InvalidParameterError(ValueError, TypeError):
+    """A bad argument. As in scikit-learn, it is both a ValueError and a TypeError."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise InvalidParameterError(f"{name} must be one of {listed}, not {value!r}.")
+    return value
+
+
+def check_non_negative(name: str, value: object) -> float:
+    if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
+        raise InvalidParameterError(f"{name} must be a finite number, 0 or more, not {value!r}.")
+    return float(value)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def warn(message: str) -> None:
+    """Warn at the first caller outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("clustermetrics."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)

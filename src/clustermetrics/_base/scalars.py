@@ -1,0 +1,33 @@
+"""What counts as one label, and as a missing one."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+NEVER_MISSING = frozenset({str, bytes, int, bool})
+BUILT_IN = NEVER_MISSING | {float, type(None)}
+
+
+def is_missing(label: Any) -> bool:
+    if label is None or label is getattr(sys.modules.get("pandas"), "NA", None):
+        return True
+    if isinstance(label, tuple):  # with a NaN inside, it would not equal its own copy
+        return any(part is not None and is_missing(part) for part in label)
+    return bool(label != label)
+
+
+def plain_scalar(label: Any) -> Any:
+    """Unwrap an array library's scalar, some of which hash by identity or not at all."""
+    if type(label) in BUILT_IN or isinstance(label, np.datetime64 | np.timedelta64):
+        return label
+    if label is getattr(sys.modules.get("numpy.ma"), "masked", None):
+        return None
+    if hasattr(label, "as_py"):
+        return label.as_py()
+    if not hasattr(label, "__array__"):
+        return label
+    array = np.asarray(label)
+    if array.ndim:
+        raise TypeError(f"an array of shape {array.shape} is not one label")
+    return array[()] if array.dtype.kind in "mM" else array.item()

@@ -1,0 +1,15 @@
+"""Names for annotations. Each exists at run time too, so that `typing.get_type_hints` works."""
+
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes as Axes
+    from pandas import DataFrame as DataFrame
+else:
+    Axes = DataFrame = Any
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+# Lists, NumPy, pandas, polars, Arrow, torch and Dask containers share no narrower type.
+Labels: TypeAlias = Any
