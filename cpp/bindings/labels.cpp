@@ -4,6 +4,7 @@
 #include "call.hpp"
 #include "convert.hpp"
 #include "encode/text.hpp"
+#include "record.hpp"
 
 namespace clustermetrics::bindings {
 namespace {
@@ -40,7 +41,7 @@ py::object integers_of(const py::list& items) {
     return take_array<std::int64_t>(std::move(values));
 }
 
-py::tuple encode_objects(const py::list& items) {
+py::object encode_objects(Record record, const py::list& items) {
     Buffer<Index> codes(items.size());
     py::dict code_of;
     py::list distinct;
@@ -56,40 +57,40 @@ py::tuple encode_objects(const py::list& items) {
         distinct.append(item);
         return true;
     });
-    return py::make_tuple(take_array<std::int32_t>(std::move(codes)), distinct);
+    return record(take_array<std::int32_t>(std::move(codes)), distinct);
 }
 
 template <class Chunk>
-py::tuple encode_chunks(const std::vector<Chunk>& chunks, int threads) {
+py::object encode_chunks(Record record, const std::vector<Chunk>& chunks, int threads) {
     std::size_t size = 0;
     for (const Chunk& chunk : chunks) size += chunk.size;
     Buffer<Index> codes(size);
     TextList distinct = call_core(size, threads, [&](Runtime& runtime) {
         return encode_texts(std::span(chunks), codes.data(), runtime);
     });
-    return py::make_tuple(take_array<std::int32_t>(std::move(codes)),
-                          take_array<std::uint8_t>(std::move(distinct.bytes)),
-                          take_array<std::int64_t>(std::move(distinct.starts)));
+    return record(take_array<std::int32_t>(std::move(codes)),
+                  take_array<std::uint8_t>(std::move(distinct.bytes)),
+                  take_array<std::int64_t>(std::move(distinct.starts)));
 }
 
 const unsigned char* bytes_of(const py::array& array) {
     return static_cast<const unsigned char*>(array.data());
 }
 
-py::tuple encode_strings(const py::array& array, int threads) {
+py::object encode_strings(Record record, const py::array& array, int threads) {
     const char kind = array.dtype().kind();
     if (array.ndim() != 1 || (kind != 'S' && kind != 'U') || array.itemsize() == 0) {
         throw py::type_error("Expected a 1D array of fixed-width strings.");
     }
     const FixedTexts texts{bytes_of(array), static_cast<std::size_t>(array.size()),
                            static_cast<std::size_t>(array.itemsize()), array.strides(0)};
-    return encode_chunks(std::vector{texts}, threads);
+    return encode_chunks(record, std::vector{texts}, threads);
 }
 
 using OffsetsAndBytes = std::vector<std::pair<py::array, py::array>>;
 
 template <class Offset>
-py::tuple encode_with_offsets(const OffsetsAndBytes& arrays, int threads) {
+py::object encode_with_offsets(Record record, const OffsetsAndBytes& arrays, int threads) {
     std::vector<OffsetTexts<Offset>> chunks;
     for (const auto& [offsets, data] : arrays) {
         require(py::isinstance<py::array_t<Offset, py::array::c_style>>(offsets) &&
@@ -99,13 +100,13 @@ py::tuple encode_with_offsets(const OffsetsAndBytes& arrays, int threads) {
         chunks.push_back({bytes_of(data), static_cast<std::size_t>(offsets.size() - 1),
                           static_cast<std::size_t>(data.size()), bytes_of(offsets)});
     }
-    return encode_chunks(chunks, threads);
+    return encode_chunks(record, chunks, threads);
 }
 
-py::tuple encode_string_chunks(const OffsetsAndBytes& arrays, int threads) {
+py::object encode_string_chunks(Record record, const OffsetsAndBytes& arrays, int threads) {
     return !arrays.empty() && arrays[0].first.itemsize() == 8
-               ? encode_with_offsets<std::int64_t>(arrays, threads)
-               : encode_with_offsets<std::int32_t>(arrays, threads);
+               ? encode_with_offsets<std::int64_t>(record, arrays, threads)
+               : encode_with_offsets<std::int32_t>(record, arrays, threads);
 }
 
 // The chosen strings of an encoder's result, as str or as bytes.
@@ -136,10 +137,12 @@ py::list strings_of(const py::array_t<std::uint8_t, py::array::c_style>& data,
 }  // namespace
 
 void bind_labels(py::module_& module) {
+    const Record objects(module, "_core.Objects", {"codes", "distinct"});
+    const Record strings(module, "_core.Strings", {"codes", "data", "offsets"});
     module.def("integers_of", &integers_of);
-    module.def("encode_objects", &encode_objects);
-    module.def("encode_strings", &encode_strings);
-    module.def("encode_string_chunks", &encode_string_chunks);
+    module.def("encode_objects", objects.from(&encode_objects));
+    module.def("encode_strings", strings.from(&encode_strings));
+    module.def("encode_string_chunks", strings.from(&encode_string_chunks));
     module.def("strings_of", &strings_of);
 }
 

@@ -2,6 +2,7 @@
 #include "call.hpp"
 #include "convert.hpp"
 #include "matching/matching.hpp"
+#include "record.hpp"
 #include "scores/expected_information.hpp"
 #include "scores/information.hpp"
 #include "scores/overlap.hpp"
@@ -29,30 +30,29 @@ const Table<Whole>& whole_table(const CoreTable& self) {
     return *table;
 }
 
-py::object pair_counts(const CoreTable& self, int threads) {
+py::object pair_counts(Record record, const CoreTable& self, int threads) {
     const Table<Whole>& table = whole_table(self);
     const PairCounts pairs = call_core(
         table.cell_count(), threads, [&](Runtime& runtime) { return count_pairs(table, runtime); });
-    return py::make_tuple(
+    return record(
         to_python(pairs.same_cell), to_python(pairs.same_row), to_python(pairs.same_column),
         to_python(Int128::product(tally_of(table.total), tally_of(table.total)) - table.total));
 }
 
-py::object expected(const CoreTable& self, int threads) {
+py::object expected(Record record, const CoreTable& self, int threads) {
     const Table<Whole>& table = whole_table(self);
     const ExpectedEntropies result =
         call_core(table.row_count() * table.column_count(), threads,
                   [&](Runtime& runtime) { return expected_entropies(table, runtime); });
-    return py::make_tuple(result.rows_given_columns, result.columns_given_rows);
+    return record(result.rows_given_columns, result.columns_given_rows);
 }
 
-py::object entropies_of(const CoreTable& self, int threads) {
+py::object entropies_of(Record record, const CoreTable& self, int threads) {
     return measure(
         self, threads,
         [](const auto& table, Runtime& runtime) { return entropies(table, runtime); },
-        [](const Entropies& h) {
-            return py::make_tuple(h.rows, h.columns, h.rows_given_columns, h.columns_given_rows,
-                                  h.mutual);
+        [&](const Entropies& h) {
+            return record(h.rows, h.columns, h.rows_given_columns, h.columns_given_rows, h.mutual);
         });
 }
 
@@ -70,25 +70,24 @@ py::object row_maxima(const CoreTable& self, int threads) {
         kAsNumber);
 }
 
-py::object bcubed(const CoreTable& self, int threads) {
+py::object bcubed(Record record, const CoreTable& self, int threads) {
     return measure(
         self, threads,
         [](const auto& table, Runtime& runtime) { return bcubed_sums(table, runtime); },
-        [](BCubedSums sums) { return py::make_tuple(sums.precision, sums.recall); });
+        [&](BCubedSums sums) { return record(sums.precision, sums.recall); });
 }
 
 Solving parse_solving(std::string_view name) {
     return parse_choice<Solving>(name, {"automatic", "paths", "bidding", "scaling"});
 }
 
-py::object match(const CoreTable& self, int threads) {
+py::object match(Record record, const CoreTable& self, int threads) {
     return measure(
         self, threads,
         [](const auto& table, Runtime& runtime) { return match_counts(table, {}, runtime); },
-        []<class Count>(Matching<Count> matching) {
-            return py::make_tuple(matching.total,
-                                  take_array<std::int32_t>(std::move(matching.columns)),
-                                  take_array<Count>(std::move(matching.counts)));
+        [&]<class Count>(Matching<Count> matching) {
+            return record(matching.total, take_array<std::int32_t>(std::move(matching.columns)),
+                          take_array<Count>(std::move(matching.counts)));
         });
 }
 
@@ -123,13 +122,19 @@ py::object row_shares(const CoreTable& self, int threads, std::string_view solvi
 }  // namespace
 
 void bind_scores(py::module_& module) {
-    module.def("pair_counts", &pair_counts);
-    module.def("entropies", &entropies_of);
-    module.def("expected_entropies", &expected);
+    const Record pairs(module, "_core.PairCounts", {"both", "true", "pred", "all"});
+    const Record information(module, "_core.Entropies",
+                             {"true", "pred", "merge", "split", "mutual"});
+    const Record by_chance(module, "_core.ExpectedEntropies", {"merge", "split"});
+    const Record overlap(module, "_core.BCubedSums", {"precision", "recall"});
+    const Record matched(module, "_core.Match", {"total", "columns", "counts"});
+    module.def("pair_counts", pairs.from(&pair_counts));
+    module.def("entropies", information.from(&entropies_of));
+    module.def("expected_entropies", by_chance.from(&expected));
     module.def("sum_of_column_maxima", &column_maxima);
     module.def("sum_of_row_maxima", &row_maxima);
-    module.def("bcubed_sums", &bcubed);
-    module.def("match", &match);
+    module.def("bcubed_sums", overlap.from(&bcubed));
+    module.def("match", matched.from(&match));
     module.def("match_forced", &match_forced);
     module.def("match_row_shares", &row_shares, py::arg("table"), py::arg("threads"),
                py::arg("solving") = "automatic");

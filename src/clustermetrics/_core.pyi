@@ -1,7 +1,7 @@
 """The C++ core. `threads` is 0 for the default, or negative to start that many on any input."""
 
 from collections.abc import Sequence
-from typing import Any, Final, Literal, TypeAlias, final
+from typing import Any, Final, Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,21 +63,43 @@ def regroup(
 
 # Sums over a table
 
-def pair_counts(table: Table, threads: int, /) -> tuple[int, int, int, int]:
-    """Ordered pairs of points: in one cell, in one row, in one column, in all."""
+class PairCounts(NamedTuple):
+    """Ordered pairs of points that each side joins."""
 
-def entropies(table: Table, threads: int, /) -> tuple[float, float, float, float, float]:
-    """H(rows), H(columns), H(rows | columns), H(columns | rows), mutual information."""
+    both: int
+    true: int
+    pred: int
+    all: int
 
-def expected_entropies(table: Table, threads: int, /) -> tuple[float, float]:
-    """H(rows | columns) and H(columns | rows), expected under shuffling."""
+class Entropies(NamedTuple):
+    true: float
+    pred: float
+    merge: float  # H(true | pred)
+    split: float  # H(pred | true)
+    mutual: float
 
+class ExpectedEntropies(NamedTuple):
+    """The means under shuffling."""
+
+    merge: float
+    split: float
+
+class BCubedSums(NamedTuple):
+    precision: float
+    recall: float
+
+class Match(NamedTuple):
+    total: int | float
+    columns: NDArray[np.int32]  # for each row, or -1
+    counts: NDArray[Any]
+
+def pair_counts(table: Table, threads: int, /) -> PairCounts: ...
+def entropies(table: Table, threads: int, /) -> Entropies: ...
+def expected_entropies(table: Table, threads: int, /) -> ExpectedEntropies: ...
 def sum_of_column_maxima(table: Table, threads: int, /) -> int | float: ...
 def sum_of_row_maxima(table: Table, threads: int, /) -> int | float: ...
-def bcubed_sums(table: Table, threads: int, /) -> tuple[float, float]: ...
-def match(table: Table, threads: int, /) -> tuple[int | float, NDArray[np.int32], NDArray[Any]]:
-    """The matched total, and each row's column (or -1) and matched count."""
-
+def bcubed_sums(table: Table, threads: int, /) -> BCubedSums: ...
+def match(table: Table, threads: int, /) -> Match: ...
 def match_row_shares(table: Table, threads: int, solving: _Solving = ...) -> float: ...
 
 # Labels
@@ -85,15 +107,20 @@ def match_row_shares(table: Table, threads: int, solving: _Solving = ...) -> flo
 def integers_of(items: list[Any], /) -> NDArray[np.int64] | None:
     """The items as an array, if all are plain ints that fit."""
 
-def encode_objects(items: list[Any], /) -> tuple[NDArray[np.int32], list[Any]]: ...
+class Objects(NamedTuple):
+    codes: NDArray[np.int32]
+    distinct: list[Any]
 
-# A code for each string, the distinct strings end to end, and their offsets.
-_Strings: TypeAlias = tuple[NDArray[np.int32], NDArray[np.uint8], NDArray[np.int64]]
+class Strings(NamedTuple):
+    codes: NDArray[np.int32]
+    data: NDArray[np.uint8]  # the distinct strings, end to end
+    offsets: NDArray[np.int64]
 
-def encode_strings(array: NDArray[Any], threads: int, /) -> _Strings: ...
+def encode_objects(items: list[Any], /) -> Objects: ...
+def encode_strings(array: NDArray[Any], threads: int, /) -> Strings: ...
 def encode_string_chunks(
     offsets_and_bytes: Sequence[tuple[NDArray[Any], NDArray[np.uint8]]], threads: int, /
-) -> _Strings: ...
+) -> Strings: ...
 def strings_of(
     data: NDArray[np.uint8], offsets: NDArray[np.int64], codes: NDArray[np.int64], as_text: bool, /
 ) -> list[Any]: ...

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import clustermetrics as cm
 from bench import workloads
 from clustermetrics import _core
+from clustermetrics._metrics.registry import METRICS
 from tests import reference
 from tests.helpers import label_pairs
 
@@ -178,3 +179,13 @@ def test_rounding_never_lifts_a_nearly_perfect_score_above_1():
             for mean in MEANS:
                 scores = cm.evaluate(true, pred, names, sample_weight=weights, average_method=mean)
                 assert 1 - 1e-12 < min(scores.values()) <= max(scores.values()) <= 1
+
+
+@given(label_pairs(), st.sampled_from(["arithmetic", "min"]))
+def test_the_registry_knows_each_range_and_direction(pair, mean):
+    perfect = cm.evaluate(pair[0] * 2, pair[0] * 2, "all")
+    for name, score in cm.evaluate(*pair, "all", average_method=mean).items():
+        lowest, highest = METRICS[name].range
+        assert lowest <= score <= highest
+        if name != "mi":
+            assert perfect[name] == (highest if METRICS[name].higher_is_better else lowest)

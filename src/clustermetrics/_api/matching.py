@@ -123,15 +123,15 @@ class Matching:
 
 
 def match_table(table: LabelledTable, threads: int) -> Matching:
-    _, columns, counts = _core.match(table.core, threads)
-    rows = np.flatnonzero(counts)
+    match = _core.match(table.core, threads)
+    rows = np.flatnonzero(match.counts)
     matching = object.__new__(Matching)
-    matching._is_cluster = columns[rows] >= 0
+    matching._is_cluster = match.columns[rows] >= 0
     # Column -1, for a singleton, is then the noise label at the end.
     names = table.pred_labels if matching._is_cluster.all() else labels_with_noise(table)
     matching._true_labels = table.true_labels[rows]
-    matching._pred_labels = names[columns[rows]]
-    matching._counts = counts[rows]
+    matching._pred_labels = names[match.columns[rows]]
+    matching._counts = match.counts[rows]
     matching._total = table.core.total
     return matching
 

@@ -101,9 +101,10 @@ def pair_confusion_matrix(
     """
     sums = Sums(*core_table(labels_true, labels_pred, options))
     require_whole_counts(sums, ["pair_confusion_matrix"])
-    both, true, pred, pairs = sums.get(_core.pair_counts)
-    matrix = [[pairs - true - pred + both, pred - both], [true - both, both]]
-    return np.array(matrix, np.int64 if pairs <= _core.MAX_TOTAL else object)
+    pairs = sums.get(_core.pair_counts)
+    only_true, only_pred = pairs.true - pairs.both, pairs.pred - pairs.both
+    matrix = [[pairs.all - pairs.true - only_pred, only_pred], [only_true, pairs.both]]
+    return np.array(matrix, np.int64 if pairs.all <= _core.MAX_TOTAL else object)
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 
 from .._base.options import AverageMethod, MissingRule, NoiseRule
 from .._files.sheet import Reading
-from .._report.conventions import metric_names
+from .._metrics.registry import METRICS
 
 Side = Literal["truth", "pred"]
 
@@ -23,7 +23,7 @@ def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
         type=_names,
         action="extend",
         metavar="A,B",
-        help=f"all, or any of {', '.join(metric_names('all'))} (default: {default_metrics})",
+        help=f"all, or any of {', '.join(METRICS)} (default: {default_metrics})",
     )
     add(
         "--average-method",

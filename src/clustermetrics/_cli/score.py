@@ -11,7 +11,8 @@ from typing import Any
 from .._base.errors import plural
 from .._files.inputs import read_inputs
 from .._files.reader import Column, parse_source
-from .._report.conventions import LOWER_IS_BETTER, metric_names
+from .._metrics.registry import parse_metrics
+from .._report.conventions import is_cost
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
 from . import flags
 from .counting import count_table
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    metrics = metric_names(args.metrics and [name.lower() for name in args.metrics])
+    metrics = parse_metrics(args.metrics and [name.lower() for name in args.metrics])
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
     sources = list(map(parse_source, args.predictions))
@@ -83,12 +84,12 @@ def _names(predictions: Sequence[Column]) -> list[str]:
     return [column.name if is_named else column.title for column in predictions]
 
 
-def _score_grid(records: list[Record], metrics: list[str], args: argparse.Namespace) -> Grid:
+def _score_grid(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> Grid:
     def cell(record: Record, name: str) -> Cell:
         if name == "n_clusters":
             return Cell(str(record[name]))
         shown = [round(other[name], args.digits) for other in records]
-        best = min(shown) if name in LOWER_IS_BETTER else max(shown)
+        best = min(shown) if is_cost(name) else max(shown)
         is_best = name in metrics and len(records) > 1 and round(record[name], args.digits) == best
         return Cell(f"{record[name]:.{args.digits}f}", is_best)
 

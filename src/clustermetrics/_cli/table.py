@@ -14,7 +14,8 @@ from .._files.inputs import read_inputs
 from .._files.reader import naming, open_sheet, parse_source, read_file
 from .._files.sheet import Values
 from .._files.text import is_text
-from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent, metric_names
+from .._metrics.registry import parse_metrics
+from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
 from .counting import count_table
@@ -87,7 +88,7 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
         raise ValueError("A pattern of run files needs --truth, such as 'data/{dataset}.npy'.")
     if "method" not in map(str.lower, FIELD.findall(pattern)):
         raise ValueError(f"The pattern {pattern} needs a field {{method}}.")
-    metrics = metric_names([name.lower() for name in args.metrics or PROTOCOL_METRICS])
+    metrics = parse_metrics([name.lower() for name in args.metrics or PROTOCOL_METRICS])
     # The truth and the weights stay read from one run to the next.
     read = functools.lru_cache(maxsize=3)(read_file)
     rows = []

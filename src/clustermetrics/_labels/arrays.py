@@ -25,9 +25,10 @@ def encode_array(array: Array, name: str, threads: int = 1) -> Encoded:
         keys = array.view(bits.newbyteorder(dtype.byteorder))
         return Encoded(keys, lambda keys: keys.astype(bits).view(native), None, False)
     if dtype.kind in "SU" and dtype.itemsize:
-        codes, distinct, _ = _core.encode_strings(array.reshape(-1), threads)
+        strings = _core.encode_strings(array.reshape(-1), threads)
+        distinct = strings.data.view(dtype)
         return Encoded(
-            codes.reshape(array.shape), lambda keys: distinct.view(dtype)[keys].astype(native)
+            strings.codes.reshape(array.shape), lambda keys: distinct[keys].astype(native)
         )
     if dtype.kind == "c":
         raise InvalidParameterError(f"{name} holds complex numbers, which are not labels.")

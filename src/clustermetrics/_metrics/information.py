@@ -1,36 +1,23 @@
 """Scores from information theory, in nats. Limit cases take scikit-learn's values."""
 
 import math
-from typing import NamedTuple
 
 from .. import _core
 from .._table.labelled import table_shape
 from .sums import Sums
 
 
-class _Entropies(NamedTuple):
-    true: float
-    pred: float
-    merge: float  # H(true | pred)
-    split: float  # H(pred | true)
-    mutual: float
-
-
-def _entropies(sums: Sums) -> _Entropies:
-    return _Entropies(*sums.get(_core.entropies))
-
-
 def mutual_information(sums: Sums) -> float:
-    h = _entropies(sums)
+    h = sums.get(_core.entropies)
     return min(h.mutual, h.true, h.pred)
 
 
 def vi_split(sums: Sums) -> float:
-    return _entropies(sums).split
+    return sums.get(_core.entropies).split
 
 
 def vi_merge(sums: Sums) -> float:
-    return _entropies(sums).merge
+    return sums.get(_core.entropies).merge
 
 
 def variation_of_information(sums: Sums) -> float:
@@ -43,12 +30,12 @@ def _explained(entropy: float, conditional: float, mutual: float) -> float:
 
 
 def homogeneity(sums: Sums) -> float:
-    h = _entropies(sums)
+    h = sums.get(_core.entropies)
     return _explained(h.true, h.merge, h.mutual)
 
 
 def completeness(sums: Sums) -> float:
-    h = _entropies(sums)
+    h = sums.get(_core.entropies)
     return _explained(h.pred, h.split, h.mutual)
 
 
@@ -60,7 +47,7 @@ def v_measure(sums: Sums, beta: float = 1.0) -> float:
 
 
 def normalized_mutual_information(sums: Sums) -> float:
-    h = _entropies(sums)
+    h = sums.get(_core.entropies)
     if not h.merge and not h.split:  # equal partitions, one cluster each among them
         return 1.0
     if not h.mutual:
@@ -75,7 +62,7 @@ def normalized_mutual_information(sums: Sums) -> float:
 
 
 def adjusted_mutual_information(sums: Sums) -> float:
-    h = _entropies(sums)
+    h = sums.get(_core.entropies)
     if not h.merge and not h.split:
         return 1.0
     if any(clusters in (1, sums.total) for clusters in table_shape(sums.table)):
@@ -83,7 +70,8 @@ def adjusted_mutual_information(sums: Sums) -> float:
         return 0.0
     # Each entropy minus the expected MI is an expected conditional entropy. Working with those,
     # and from the smaller, avoids subtracting nearly equal numbers.
-    low, observed = min(zip(sums.get(_core.expected_entropies), (h.merge, h.split), strict=True))
+    expected = sums.get(_core.expected_entropies)
+    low, observed = min((expected.merge, h.merge), (expected.split, h.split))
     root_low, root_high = sorted((math.sqrt(h.true), math.sqrt(h.pred)))
     gap = abs(h.split - h.merge)  # between the two entropies
     above_low = {
@@ -96,6 +84,6 @@ def adjusted_mutual_information(sums: Sums) -> float:
 
 
 def expected_mutual_information(sums: Sums) -> float:
-    h = _entropies(sums)
-    entropy, expected = min(zip((h.true, h.pred), sums.get(_core.expected_entropies), strict=True))
-    return max(0.0, entropy - expected) if entropy else 0.0
+    h, expected = sums.get(_core.entropies), sums.get(_core.expected_entropies)
+    entropy, conditional = min((h.true, expected.merge), (h.pred, expected.split))
+    return max(0.0, entropy - conditional) if entropy else 0.0

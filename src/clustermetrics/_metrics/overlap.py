@@ -10,7 +10,7 @@ def _share(part: float, sums: Sums) -> float:
 
 
 def accuracy(sums: Sums) -> float:
-    return _share(sums.get(_core.match)[0], sums)
+    return _share(sums.get(_core.match).total, sums)
 
 
 def purity(sums: Sums) -> float:
@@ -22,11 +22,11 @@ def inverse_purity(sums: Sums) -> float:
 
 
 def bcubed_precision(sums: Sums) -> float:
-    return _share(sums.get(_core.bcubed_sums)[0], sums)
+    return _share(sums.get(_core.bcubed_sums).precision, sums)
 
 
 def bcubed_recall(sums: Sums) -> float:
-    return _share(sums.get(_core.bcubed_sums)[1], sums)
+    return _share(sums.get(_core.bcubed_sums).recall, sums)
 
 
 def bcubed_f1(sums: Sums) -> float:

@@ -12,32 +12,35 @@ def _ratio(right: int, possible: int) -> float:
 
 
 def adjusted_rand(sums: Sums) -> float:
-    both, true, pred, pairs = sums.get(_core.pair_counts)
+    pairs = sums.get(_core.pair_counts)
+    by_chance = 2 * pairs.true * pairs.pred
     # The denominator is 0 only for equal partitions: one cluster each, or all singletons.
-    return _ratio(2 * (both * pairs - true * pred), (true + pred) * pairs - 2 * true * pred)
+    return _ratio(
+        2 * pairs.both * pairs.all - by_chance, (pairs.true + pairs.pred) * pairs.all - by_chance
+    )
 
 
 def rand(sums: Sums) -> float:
-    both, true, pred, pairs = sums.get(_core.pair_counts)
-    return _ratio(pairs - true - pred + 2 * both, pairs)
+    pairs = sums.get(_core.pair_counts)
+    return _ratio(pairs.all - pairs.true - pairs.pred + 2 * pairs.both, pairs.all)
 
 
 def precision(sums: Sums) -> float:
-    both, _, pred, _ = sums.get(_core.pair_counts)
-    return _ratio(both, pred)
+    pairs = sums.get(_core.pair_counts)
+    return _ratio(pairs.both, pairs.pred)
 
 
 def recall(sums: Sums) -> float:
-    both, true, _, _ = sums.get(_core.pair_counts)
-    return _ratio(both, true)
+    pairs = sums.get(_core.pair_counts)
+    return _ratio(pairs.both, pairs.true)
 
 
 def f1(sums: Sums) -> float:
-    both, true, pred, _ = sums.get(_core.pair_counts)
-    return _ratio(2 * both, true + pred)
+    pairs = sums.get(_core.pair_counts)
+    return _ratio(2 * pairs.both, pairs.true + pairs.pred)
 
 
 def fowlkes_mallows(sums: Sums) -> float:
-    both, true, pred, _ = sums.get(_core.pair_counts)
+    pairs = sums.get(_core.pair_counts)
     # scikit-learn gives 0 without a shared pair, even for equal singletons.
-    return math.sqrt(both * both / (true * pred)) if both else 0.0
+    return math.sqrt(pairs.both**2 / (pairs.true * pairs.pred)) if pairs.both else 0.0

@@ -1,7 +1,9 @@
-"""The metrics by name."""
+"""The metrics by name, with all that is known about each."""
 
 from __future__ import annotations
 
+import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,32 +14,45 @@ from .sums import Sums
 
 class Metric(NamedTuple):
     formula: Callable[[Sums], float]
+    description: str
+    range: tuple[float, float] = (0, 1)  # no score lies outside it
+    unit: str = ""  # none for a share, which tables may show in percent
+    higher_is_better: bool = True
     needs_whole_counts: bool = False
 
 
+_of_pairs = functools.partial(Metric, needs_whole_counts=True)
+_in_nats = functools.partial(Metric, range=(0, math.inf), unit="nats")
+_distance = functools.partial(_in_nats, higher_is_better=False)
+
 METRICS = {
-    "acc": Metric(overlap.accuracy),
-    "nmi": Metric(information.normalized_mutual_information),
-    "ari": Metric(pairs.adjusted_rand, needs_whole_counts=True),
-    "purity": Metric(overlap.purity),
-    "inverse_purity": Metric(overlap.inverse_purity),
-    "ri": Metric(pairs.rand, needs_whole_counts=True),
-    "fmi": Metric(pairs.fowlkes_mallows, needs_whole_counts=True),
-    "mi": Metric(information.mutual_information),
-    "ami": Metric(information.adjusted_mutual_information, needs_whole_counts=True),
-    "homogeneity": Metric(information.homogeneity),
-    "completeness": Metric(information.completeness),
-    "v_measure": Metric(information.v_measure),
-    "pair_precision": Metric(pairs.precision, needs_whole_counts=True),
-    "pair_recall": Metric(pairs.recall, needs_whole_counts=True),
-    "pair_f1": Metric(pairs.f1, needs_whole_counts=True),
-    "bcubed_precision": Metric(overlap.bcubed_precision),
-    "bcubed_recall": Metric(overlap.bcubed_recall),
-    "bcubed_f1": Metric(overlap.bcubed_f1),
-    "vi": Metric(information.variation_of_information),
-    "vi_split": Metric(information.vi_split),
-    "vi_merge": Metric(information.vi_merge),
-    "nca": Metric(overlap.normalized_accuracy),
+    "acc": Metric(overlap.accuracy, "Accuracy under the best one-to-one matching"),
+    "nmi": Metric(information.normalized_mutual_information, "Normalised mutual information"),
+    "ari": _of_pairs(pairs.adjusted_rand, "Adjusted Rand index", (-0.5, 1)),
+    "purity": Metric(overlap.purity, "Share of points in their cluster's commonest class"),
+    "inverse_purity": Metric(overlap.inverse_purity, "Purity with the sides exchanged"),
+    "ri": _of_pairs(pairs.rand, "Rand index"),
+    "fmi": _of_pairs(pairs.fowlkes_mallows, "Fowlkes-Mallows index"),
+    "mi": _in_nats(information.mutual_information, "Mutual information"),
+    "ami": Metric(
+        information.adjusted_mutual_information,
+        "Adjusted mutual information",
+        (-math.inf, 1),
+        needs_whole_counts=True,
+    ),
+    "homogeneity": Metric(information.homogeneity, "Share of the classes' entropy explained"),
+    "completeness": Metric(information.completeness, "Share of the clusters' entropy explained"),
+    "v_measure": Metric(information.v_measure, "Harmonic mean of homogeneity and completeness"),
+    "pair_precision": _of_pairs(pairs.precision, "Share of predicted pairs that are true"),
+    "pair_recall": _of_pairs(pairs.recall, "Share of true pairs that are predicted"),
+    "pair_f1": _of_pairs(pairs.f1, "Harmonic mean of pair precision and recall"),
+    "bcubed_precision": Metric(overlap.bcubed_precision, "Mean precision of a point's cluster"),
+    "bcubed_recall": Metric(overlap.bcubed_recall, "Mean recall of a point's class"),
+    "bcubed_f1": Metric(overlap.bcubed_f1, "Harmonic mean of B-cubed precision and recall"),
+    "vi": _distance(information.variation_of_information, "Variation of information"),
+    "vi_split": _distance(information.vi_split, "Entropy of the clusters within a class"),
+    "vi_merge": _distance(information.vi_merge, "Entropy of the classes within a cluster"),
+    "nca": Metric(overlap.normalized_accuracy, "Normalised clustering accuracy", (-1, 1)),
 }
 DEFAULT_METRICS = ("acc", "nmi", "ari", "purity")
 
@@ -56,7 +71,7 @@ def parse_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
         names += METRICS if name == "all" else [name]
     if not names:
         raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
-    return names
+    return list(dict.fromkeys(names))
 
 
 def compute_scores(sums: Sums, names: Sequence[str]) -> dict[str, float]:

@@ -11,7 +11,8 @@ import numpy as np
 
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
-from .conventions import RUN_NAMES, metric_names
+from .._metrics.registry import METRICS
+from .conventions import RUN_NAMES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,6 @@ _SYNONYMS = {
 }
 _KEYS = ("method", "dataset", "noise", *RUN_NAMES, "metric", "value")
 _NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "std", "")
-METRICS = metric_names("all")
 _NO_FIGURE = ("", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "oom")
 
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from .. import contingency, evaluate
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
-from .._base.options import AverageMethod, Options, documents_options
-from .._report.conventions import PROTOCOL_METRICS, in_percent, metric_names
+from .._base.options import AverageMethod, Options, check_average_method, documents_options
+from .._metrics.registry import parse_metrics
+from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.tidy import column_names
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ def compare(
     coarse  0.50           1       1.0
     """
     pandas = import_extra("pandas", "experiments")
-    names = metric_names(metrics, average_method)
+    names = parse_metrics(metrics)
+    check_average_method(average_method)
     named = _named(predictions)
     rows = []
     for name, labels_pred in named:

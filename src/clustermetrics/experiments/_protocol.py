@@ -16,8 +16,15 @@ import numpy as np
 from .. import contingency, evaluate
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
-from .._base.options import AverageMethod, TableOptions, documents_options, parse_rules
-from .._report.conventions import PROTOCOL_METRICS, in_percent, metric_names
+from .._base.options import (
+    AverageMethod,
+    TableOptions,
+    check_average_method,
+    documents_options,
+    parse_rules,
+)
+from .._metrics.registry import parse_metrics
+from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.markup import one_line
 from ._noise import NoiseKind, add_noise, check_rate, named_views
 from ._results_file import ResultsFile, Row, Trial, columns_of
@@ -106,7 +113,8 @@ def run(
     """
     pandas, tqdm = (import_extra(module, "experiments") for module in ("pandas", "tqdm"))
     rules = parse_rules(options, TableOptions)
-    names = metric_names(metrics, average_method)
+    names = parse_metrics(metrics)
+    check_average_method(average_method)
     _check_methods(methods)
     data = {name: _dataset(name, datasets[name], options) for name in _names("datasets", datasets)}
     for name, value, lowest in (("n_runs", n_runs, 1), ("seed", seed, 0)):

@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._base.errors import InvalidParameterError, check_choice, warn
+from .._metrics.registry import METRICS
 from .._report.conventions import is_cost
 from .._report.markup import FORMATS
 from .._report.tidy import (
-    METRICS,
     are_shares,
     figures,
     require_columns,
