@@ -3,10 +3,13 @@ optional argument, but never go."""
 
 import argparse
 import inspect
+import pickle
+import typing
 from pathlib import Path
 
+import pytest
+
 import clustermetrics as cm
-from clustermetrics._base.options import Options
 from clustermetrics._cli import build_parser
 
 
@@ -19,12 +22,11 @@ def python_names():
     for module in (cm, cm.experiments, cm.plot):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
-            yield f"{path}{signature(thing)}"
-            for member in dir(thing) if inspect.isclass(thing) else ():
-                if not member.startswith("_"):
+            yield path if thing is cm.InvalidParameterError else f"{path}{signature(thing)}"
+            for member in sorted(vars(thing)) if inspect.isclass(thing) else ():
+                if not member.startswith("_") and member not in getattr(thing, "_fields", ()):
                     value = getattr(thing, member)
                     yield f"{path}.{member}{signature(value) if callable(value) else ''}"
-    yield from (f"option {name}" for name in Options.__annotations__)
     yield from (f"metric {name}" for name in cm.evaluate([0], [0], "all"))
     yield f"mistake {cm.contingency([0, 0], [0, 1]).worst_splits()[0]._fields}"
 
@@ -48,3 +50,33 @@ def test_nothing_else_looks_public():
     for module in (cm, cm.experiments, cm.plot):
         names = {name for name in vars(module) if not name.startswith("_")}
         assert names - {"experiments", "plot"} == set(module.__all__)
+
+
+PUBLIC = [getattr(x, name) for x in (cm, cm.experiments, cm.plot) for name in x.__all__]
+
+
+@pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
+def test_tools_can_read_the_source_and_every_keyword(thing):
+    assert thing.__name__ in inspect.getsource(thing)
+    members = inspect.getmembers(thing, inspect.isfunction) if inspect.isclass(thing) else []
+    for name, function in members if inspect.isclass(thing) else [("", thing)]:
+        if name == "__init__" or not name.startswith("_"):
+            assert "return" in typing.get_type_hints(function)
+            assert "**" not in str(signature(function))
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_pickles_name_no_private_module(protocol):
+    table = cm.contingency([0, 1], [0, 1])
+    for thing in (table, table.match(), cm.Accumulator(), cm.rand_score):
+        pickled = pickle.dumps(thing, protocol)
+        assert b"clustermetrics._" not in pickled
+        assert repr(pickle.loads(pickled)) == repr(thing)
+
+
+class Counter(cm.Accumulator):
+    pass
+
+
+def test_a_subclass_is_pickled_as_itself():
+    assert type(pickle.loads(pickle.dumps(Counter()))) is Counter

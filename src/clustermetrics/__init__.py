@@ -30,6 +30,9 @@ from ._api.sklearn_tables import (
     expected_mutual_information,
     pair_confusion_matrix,
 )
+from ._base.errors import InvalidParameterError
+from ._base.pickling import _blank as _blank
+from ._table.diagnostics import Mistake
 
 if _typing.TYPE_CHECKING:
     from . import experiments as experiments
@@ -40,7 +43,9 @@ __version__ = "1.0.0"
 __all__ = [
     "Accumulator",
     "Contingency",
+    "InvalidParameterError",
     "Matching",
+    "Mistake",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
     "clustering_accuracy",
@@ -60,9 +65,10 @@ __all__ = [
     "v_measure_score",
 ]
 
-# Pickles then name the public path, and outlive any change to the private modules.
+# A pickled scorer then names the public path. Classes keep theirs, by which `inspect` finds them.
 for _name in __all__:
-    globals()[_name].__module__ = __name__
+    if not isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__
 
 
 def __getattr__(name: str) -> _types.ModuleType:

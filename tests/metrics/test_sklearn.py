@@ -43,12 +43,15 @@ def test_scikit_learns_own_tests(tmp_path):
     print(done.stdout.splitlines()[-1])
 
 
+OPTIONS = ("sample_weight", "ignore", "noise", "noise_as", "missing", "n_threads")
+
+
 @pytest.mark.skipif(not IS_CURRENT, reason="the contract is that of scikit-learn 1.9")
 @pytest.mark.parametrize("name", TAKE_LABELS)
 def test_signatures(name):
     def described(function):
         parameters = inspect.signature(function).parameters.values()
-        return [(p.name, p.kind, p.default) for p in parameters if p.kind != p.VAR_KEYWORD]
+        return [(p.name, p.kind, p.default) for p in parameters if p.name not in OPTIONS]
 
     assert described(getattr(cm, name)) == described(getattr(cluster, name))
 
@@ -141,3 +144,25 @@ def test_beta(beta):
     pair = [0, 0, 0, 1, 1, 1], [0, 0, 1, 2, 2, 3]
     expected = cluster.v_measure_score(*pair, beta=beta)
     assert cm.v_measure_score(*pair, beta=beta) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", TAKE_LABELS)
+def test_every_option_is_spelt_out(name):
+    assert tuple(inspect.signature(getattr(cm, name)).parameters)[-6:] == OPTIONS
+    with pytest.raises(cm.InvalidParameterError, match="keyword argument 'weights'. The options"):
+        getattr(cm, name)([0], [0], weights=[1])
+
+
+@pytest.mark.skipif(not IS_CURRENT, reason="older releases give no scorer the weights")
+def test_grid_search_passes_its_weights_on():
+    points, labels = make_blobs(60, centers=3, cluster_std=4, random_state=0)
+    weights, everything = np.arange(60) % 7, np.arange(60)
+    search = GridSearchCV(
+        KMeans(n_init=1, random_state=0),
+        {"n_clusters": [3]},
+        scoring=make_scorer(cm.adjusted_rand_score),
+        cv=[(everything, everything)],
+    ).fit(points, labels, sample_weight=weights)
+    found = search.predict(points)
+    assert search.best_score_ == cm.adjusted_rand_score(labels, found, sample_weight=weights)
+    assert search.best_score_ != cm.adjusted_rand_score(labels, found)

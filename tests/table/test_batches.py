@@ -108,7 +108,7 @@ def test_a_refused_or_interrupted_batch_changes_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(accumulator, "add_tables", interrupt)
+        patch.setattr(accumulator, "stacked", interrupt)
         for batch in ([8, 8], ["a", "b"]):
             with pytest.raises(KeyboardInterrupt):
                 counter.update(batch, batch)

@@ -4,13 +4,21 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .._base.errors import plural
-from .._base.options import AverageMethod, Options, check_average_method, documents_options
-from .._base.types import Array, Labels
+from .._base.options import (
+    AverageMethod,
+    MissingRule,
+    NoiseRule,
+    check_average_method,
+    parse_options,
+    takes_options,
+)
+from .._base.pickling import PickledByPublicName
+from .._base.types import Array, DataFrame, Labels
+from .._base.wording import plural
 from .._labels.distinct import python_labels
 from .._metrics.registry import compute_scores, parse_metrics
 from .._metrics.sums import Sums
@@ -18,17 +26,21 @@ from .._table import diagnostics, display, exports
 from .._table.labelled import LabelledTable, add_tables, table_shape
 from .._table.state import state_of, table_from_state
 from .._tabulate.from_counts import table_from_counts
-from .._tabulate.router import labelled_table
+from .._tabulate.router import tabulate
 from .matching import Matching, match_table, read_only
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from typing_extensions import Unpack
 
-
-@documents_options
+@takes_options
 def contingency(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> Contingency:
     r"""Count the points in each pair of a true class and a predicted cluster.
 
@@ -52,7 +64,9 @@ def contingency(
               A  2  1
               B  0  3
     """
-    return wrap(*labelled_table(labels_true, labels_pred, options, images=True))
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    table = tabulate(labels_true, labels_pred, sample_weight, options, images=True)
+    return wrap(table, options.threads)
 
 
 def wrap(table: LabelledTable, threads: int = 0) -> Contingency:
@@ -61,7 +75,7 @@ def wrap(table: LabelledTable, threads: int = 0) -> Contingency:
     return wrapped
 
 
-class Contingency:
+class Contingency(PickledByPublicName):
     """An immutable sparse table of counts. Rows are true classes, columns predicted clusters.
 
     Made by `contingency`, `Accumulator.table`, `from_counts` or `load`. Rows and columns ascend by
@@ -195,9 +209,9 @@ class Contingency:
         """Return the counts as a `scipy.sparse.csr_array`."""
         return exports.to_scipy(self._table.core)
 
-    def to_pandas(self) -> pd.DataFrame:
+    def to_pandas(self) -> DataFrame:
         """Return a DataFrame with a row for each non-zero cell: `true`, `pred` and `count`."""
-        frame: pd.DataFrame = exports.to_pandas(self._table)
+        frame: DataFrame = exports.to_pandas(self._table)
         return frame
 
     def __add__(self, other: Contingency) -> Contingency:

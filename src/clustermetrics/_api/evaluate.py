@@ -3,26 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import Any
 
-from .._base.options import AverageMethod, Options, check_average_method, documents_options
+from .._base.options import (
+    AverageMethod,
+    MissingRule,
+    NoiseRule,
+    check_average_method,
+    parse_options,
+    takes_options,
+)
 from .._base.types import Labels
 from .._metrics.registry import compute_score, compute_scores, parse_metrics
-from .._metrics.sums import Sums
-from .._tabulate.router import core_table
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .scoring import sums_of
 
 
-@documents_options
+@takes_options
 def evaluate(
     labels_true: Labels,
     labels_pred: Labels,
     metrics: str | Iterable[str] | None = None,
     *,
     average_method: AverageMethod = "arithmetic",
-    **options: Unpack[Options],
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> dict[str, float]:
     """Score a clustering against the true classes, reading the labels once.
 
@@ -52,12 +60,23 @@ def evaluate(
     {'acc': 0.3333, 'nmi': 0.5579, 'ari': 0.0, 'purity': 1.0}
     """
     names, mean = parse_metrics(metrics), check_average_method(average_method)
-    return compute_scores(Sums(*core_table(labels_true, labels_pred, options, True), mean), names)
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_scores(
+        sums_of(labels_true, labels_pred, sample_weight, options, mean, images=True), names
+    )
 
 
-@documents_options
+@takes_options
 def clustering_accuracy(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """ACC: the share of points in their class under the best one-to-one map of clusters to classes.
 
@@ -71,11 +90,22 @@ def clustering_accuracy(
     >>> clustering_accuracy(["a", "a", "b", "b"], [7, 7, 3, 5])
     0.75
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "acc")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "acc")
 
 
-@documents_options
-def purity_score(labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]) -> float:
+@takes_options
+def purity_score(
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
+) -> float:
     """The share of points that belong to the commonest class of their cluster.
 
     Splitting a cluster never lowers it, and singletons score 1.
@@ -88,4 +118,5 @@ def purity_score(labels_true: Labels, labels_pred: Labels, **options: Unpack[Opt
     >>> purity_score(["a", "a", "b", "b"], [7, 7, 3, 5])
     1.0
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "purity")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "purity")

@@ -7,10 +7,19 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.errors import plural, warn
+from .._base.errors import warn
+from .._base.pickling import PickledByPublicName
 from .._base.scalars import plain_scalar
 from .._base.types import Array, Labels
-from .._labels.distinct import concatenate, decode_keys, is_among, python_labels, unify
+from .._base.wording import plural
+from .._labels.distinct import (
+    concatenate,
+    decode_keys,
+    distinct_keys,
+    is_among,
+    python_labels,
+    unify,
+)
 from .._labels.libraries import encode
 from .._labels.objects import narrowest_array
 from .._table import display
@@ -18,7 +27,7 @@ from .._table.exports import labels_with_noise
 from .._table.labelled import LabelledTable
 
 
-class Matching:
+class Matching(PickledByPublicName):
     """The one-to-one map between classes and clusters that puts most points in their class.
 
     Made by `Contingency.match`. Only pairs that share a point are listed, in the order of their
@@ -85,7 +94,7 @@ class Matching:
         """
         encoded = encode(labels_pred, "labels_pred")
         keys = encoded.keys
-        distinct = _core.count(keys, np.broadcast_to(np.int8(0), keys.shape), None, 0).row_labels
+        distinct = distinct_keys(encoded)
         labels, present = decode_keys(encoded, distinct)
 
         known = self._pred_labels[self._is_cluster]

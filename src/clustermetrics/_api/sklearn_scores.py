@@ -2,30 +2,38 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .._base.errors import InvalidParameterError, check_non_negative
 from .._base.options import (
+    DEFAULTS,
     AverageMethod,
-    Options,
+    MissingRule,
+    NoiseRule,
+    Rules,
     check_average_method,
-    documents_options,
-    parse_threads,
+    parse_options,
+    takes_options,
 )
 from .._base.types import Labels
 from .._metrics import information
 from .._metrics.registry import compute_score
 from .._metrics.sums import Sums
 from .._tabulate.from_counts import core_from_counts
-from .._tabulate.router import core_table
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .scoring import sums_of
 
 
-@documents_options
+@takes_options
 def adjusted_rand_score(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """ARI: agreement on pairs of points, 1 for equal partitions and 0 on average by chance.
 
@@ -37,11 +45,22 @@ def adjusted_rand_score(
     >>> round(adjusted_rand_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.5714
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "ari")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "ari")
 
 
-@documents_options
-def rand_score(labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]) -> float:
+@takes_options
+def rand_score(
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
+) -> float:
     """The share of pairs of points that both partitions join or both separate.
 
     {options}
@@ -52,12 +71,21 @@ def rand_score(labels_true: Labels, labels_pred: Labels, **options: Unpack[Optio
     >>> round(rand_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.8333
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "ri")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "ri")
 
 
-@documents_options
+@takes_options
 def fowlkes_mallows_score(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """The geometric mean of pairwise precision and recall; 0 if no pair is joined in both.
 
@@ -69,12 +97,22 @@ def fowlkes_mallows_score(
     >>> round(fowlkes_mallows_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.7071
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "fmi")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "fmi")
 
 
-@documents_options
+@takes_options
 def mutual_info_score(
-    labels_true: Labels, labels_pred: Labels, *, contingency: Any = None, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    contingency: Any = None,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """The mutual information of the two partitions, in nats.
 
@@ -93,23 +131,29 @@ def mutual_info_score(
     >>> round(mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.6931
     """
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
     if contingency is None:
-        return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "mi")
-    if unused := [
-        name for name, value in options.items() if name != "n_threads" and value is not None
-    ]:
-        raise InvalidParameterError(f"{unused[0]} cannot be used together with contingency.")
-    threads = parse_threads(options.get("n_threads"))
-    return compute_score(Sums(core_from_counts(contingency, "contingency"), threads), "mi")
+        return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "mi")
+    given = zip(Rules._fields, options.rules, DEFAULTS.rules, strict=True)
+    unused = [name for name, value, default in given if value != default]
+    if unused or sample_weight is not None:
+        name = unused[0] if unused else "sample_weight"
+        raise InvalidParameterError(f"{name} cannot be used together with contingency.")
+    return compute_score(Sums(core_from_counts(contingency, "contingency"), options.threads), "mi")
 
 
-@documents_options
+@takes_options
 def normalized_mutual_info_score(
     labels_true: Labels,
     labels_pred: Labels,
     *,
     average_method: AverageMethod = "arithmetic",
-    **options: Unpack[Options],
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """NMI: mutual information over a mean of the two entropies, from 0 to 1.
 
@@ -131,16 +175,22 @@ def normalized_mutual_info_score(
     0.8
     """
     mean = check_average_method(average_method)
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options), mean), "nmi")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options, mean), "nmi")
 
 
-@documents_options
+@takes_options
 def adjusted_mutual_info_score(
     labels_true: Labels,
     labels_pred: Labels,
     *,
     average_method: AverageMethod = "arithmetic",
-    **options: Unpack[Options],
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """AMI: mutual information, scaled to 1 for equal partitions and 0 on average by chance.
 
@@ -160,12 +210,21 @@ def adjusted_mutual_info_score(
     0.5714
     """
     mean = check_average_method(average_method)
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options), mean), "ami")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options, mean), "ami")
 
 
-@documents_options
+@takes_options
 def homogeneity_score(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """The share of the classes' entropy that the clusters explain; 1 if no cluster mixes classes.
 
@@ -177,12 +236,21 @@ def homogeneity_score(
     >>> homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2])
     1.0
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "homogeneity")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "homogeneity")
 
 
-@documents_options
+@takes_options
 def completeness_score(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """The share of the clusters' entropy that the classes explain; 1 if no class is split.
 
@@ -194,12 +262,22 @@ def completeness_score(
     >>> round(completeness_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.6667
     """
-    return compute_score(Sums(*core_table(labels_true, labels_pred, options)), "completeness")
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "completeness")
 
 
-@documents_options
+@takes_options
 def v_measure_score(
-    labels_true: Labels, labels_pred: Labels, *, beta: float = 1.0, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    beta: float = 1.0,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> float:
     """The weighted harmonic mean of homogeneity and completeness.
 
@@ -218,12 +296,23 @@ def v_measure_score(
     >>> round(v_measure_score([0, 0, 1, 1], [0, 0, 1, 2]), 4)
     0.8
     """
-    return homogeneity_completeness_v_measure(labels_true, labels_pred, beta=beta, **options)[2]
+    beta = check_non_negative("beta", beta)
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    return information.v_measure(sums_of(labels_true, labels_pred, sample_weight, options), beta)
 
 
-@documents_options
+@takes_options
 def homogeneity_completeness_v_measure(
-    labels_true: Labels, labels_pred: Labels, *, beta: float = 1.0, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    beta: float = 1.0,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> tuple[float, float, float]:
     """Homogeneity, completeness and V-measure from one pass.
 
@@ -243,7 +332,8 @@ def homogeneity_completeness_v_measure(
     (0.0, 1.0, 0.0)
     """
     beta = check_non_negative("beta", beta)
-    sums = Sums(*core_table(labels_true, labels_pred, options))
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    sums = sums_of(labels_true, labels_pred, sample_weight, options)
     return (
         information.homogeneity(sums),
         information.completeness(sums),

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._base.errors import InvalidParameterError, check_non_negative
 from .._base.extras import import_extra
-from .._base.options import Options, documents_options
+from .._base.options import (
+    MissingRule,
+    NoiseRule,
+    parse_options,
+    takes_options,
+)
 from .._base.types import Array, Labels
 from .._metrics import information
 from .._metrics.registry import require_whole_counts
 from .._metrics.sums import Sums
 from .._table import exports
 from .._tabulate.from_counts import core_from_counts
-from .._tabulate.router import core_table, labelled_table
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .._tabulate.router import tabulate
+from .scoring import sums_of
 
 
-@documents_options
+@takes_options
 def contingency_matrix(
     labels_true: Labels,
     labels_pred: Labels,
@@ -31,7 +34,12 @@ def contingency_matrix(
     eps: float | None = None,
     sparse: bool = False,
     dtype: Any = np.int64,
-    **options: Unpack[Options],
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> Any:
     """The counts as a matrix, with the classes and the clusters sorted by label.
 
@@ -60,7 +68,8 @@ def contingency_matrix(
         check_non_negative("eps", eps)
         if sparse:
             raise ValueError("Cannot set 'eps' when sparse=True")
-    core = labelled_table(labels_true, labels_pred, options, images=False)[0].core
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    core = tabulate(labels_true, labels_pred, sample_weight, options, images=False).core
     if np.dtype(dtype).kind in "iu" and not np.array_equal(
         np.minimum(core.counts, _core.MAX_TOTAL // 2).astype(dtype),
         np.minimum(core.counts, _core.MAX_TOTAL // 2),
@@ -79,9 +88,17 @@ def contingency_matrix(
     return import_extra("scipy.sparse", "scipy").csr_matrix(matrix)
 
 
-@documents_options
+@takes_options
 def pair_confusion_matrix(
-    labels_true: Labels, labels_pred: Labels, **options: Unpack[Options]
+    labels_true: Labels,
+    labels_pred: Labels,
+    *,
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
 ) -> Array:
     """Count the ordered pairs of points by whether each partition joins them.
 
@@ -99,7 +116,8 @@ def pair_confusion_matrix(
     >>> pair_confusion_matrix([0, 0, 1, 1], [0, 0, 1, 2]).tolist()
     [[8, 0], [2, 2]]
     """
-    sums = Sums(*core_table(labels_true, labels_pred, options))
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    sums = sums_of(labels_true, labels_pred, sample_weight, options)
     require_whole_counts(sums, ["pair_confusion_matrix"])
     pairs = sums.get(_core.pair_counts)
     only_true, only_pred = pairs.true - pairs.both, pairs.pred - pairs.both

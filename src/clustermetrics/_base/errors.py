@@ -9,7 +9,17 @@ from types import FrameType
 
 
 class InvalidParameterError(ValueError, TypeError):
-    """A bad argument. As in scikit-learn, it is both a ValueError and a TypeError."""
+    """A bad argument. As in scikit-learn, it is both a ValueError and a TypeError.
+
+    Examples
+    --------
+    >>> import clustermetrics as cm
+    >>> try:
+    ...     cm.evaluate([0], [0], missing="skip")
+    ... except cm.InvalidParameterError as error:
+    ...     print(error)
+    missing must be one of 'raise', 'drop', 'noise', not 'skip'.
+    """
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
@@ -23,10 +33,6 @@ def check_non_negative(name: str, value: object) -> float:
     if not isinstance(value, numbers.Real) or not 0 <= float(value) < math.inf:
         raise InvalidParameterError(f"{name} must be a finite number, 0 or more, not {value!r}.")
     return float(value)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def warn(message: str) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import numbers
 import textwrap
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args
 
 from .. import _core
 from .errors import InvalidParameterError, check_choice
@@ -15,19 +17,10 @@ AverageMethod = Literal["arithmetic", "geometric", "min", "max"]
 NoiseRule = Literal["singletons", "drop"]
 MissingRule = Literal["raise", "drop", "noise"]
 _AVERAGE_METHODS = get_args(AverageMethod)
+_NOISE_RULES = get_args(NoiseRule)
+_MISSING_RULES = get_args(MissingRule)
+_OPTION_NAMES = ("ignore", "noise", "noise_as", "missing", "n_threads", "sample_weight")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-
-class TableOptions(TypedDict, total=False):
-    ignore: Any
-    noise: Any
-    noise_as: NoiseRule
-    missing: MissingRule
-    n_threads: int | None
-
-
-class Options(TableOptions, total=False):
-    sample_weight: Any
 
 
 _WEIGHT_DOC = """
@@ -50,15 +43,28 @@ n_threads : int, optional
     No result depends on it."""
 
 
-def documents_options(function: _Function) -> _Function:
-    """Replace `{options}` or `{table_options}` in a docstring by the shared section."""
-    for marker, text in (("{options}", _WEIGHT_DOC + _TABLE_DOC), ("{table_options}", _TABLE_DOC)):
-        before, found, after = (function.__doc__ or "").partition(marker)
-        if found:
-            section = "Other Parameters\n----------------" + text
-            indent = before.rpartition("\n")[2]
-            function.__doc__ = before + textwrap.indent(section, indent).lstrip() + after
-    return function
+def takes_options(function: _Function) -> _Function:
+    """Describe the options at `{options}` in the docstring, and refuse unknown keywords."""
+    parameters = frozenset(inspect.signature(function).parameters)
+    names = [name for name in _OPTION_NAMES if name in parameters]
+    before, _, after = (function.__doc__ or "").partition("{options}")
+    described = _WEIGHT_DOC + _TABLE_DOC if "sample_weight" in names else _TABLE_DOC
+    indent = before.rpartition("\n")[2]
+    section = textwrap.indent("Other Parameters\n----------------" + described, indent)
+    function.__doc__ = before + section.lstrip() + after
+
+    @functools.wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        if not keywords:
+            return function(*arguments)
+        if unknown := [name for name in keywords if name not in parameters]:
+            raise InvalidParameterError(
+                f"Got an unexpected keyword argument {unknown[0]!r}. The options are "
+                f"{', '.join(names)}."
+            )
+        return function(*arguments, **keywords)
+
+    return cast(_Function, checked)
 
 
 class Rules(NamedTuple):
@@ -70,35 +76,32 @@ class Rules(NamedTuple):
     missing: str = "raise"
 
 
-NO_RULES = Rules()
+class Options(NamedTuple):
+    rules: Rules = Rules()
+    threads: int = 0  # as the core takes them, with 0 for the default
 
 
-def parse_rules(options: Mapping[str, Any], allowed: type = Options) -> Rules:
-    names = allowed.__annotations__
-    for name in options:
-        if name not in names:
-            raise InvalidParameterError(
-                f"Got an unexpected keyword argument {name!r}. The options are {', '.join(names)}."
-            )
-    noise = options.get("noise")
-    return Rules(
-        ignore=frozenset(_option_label("ignore", x) for x in _as_list(options.get("ignore"))),
-        noise=None if noise is None else _option_label("noise", noise),
-        noise_as=check_choice(
-            "noise_as", options.get("noise_as", NO_RULES.noise_as), get_args(NoiseRule)
-        ),
-        missing=check_choice(
-            "missing", options.get("missing", NO_RULES.missing), get_args(MissingRule)
-        ),
-    )
+DEFAULTS = Options()
+
+
+def parse_options(
+    ignore: Any, noise: Any, noise_as: object, missing: object, n_threads: object = None
+) -> Options:
+    """The defaults give DEFAULTS itself, by which a small call knows that it has nothing to do."""
+    noise_as = check_choice("noise_as", noise_as, _NOISE_RULES)
+    missing = check_choice("missing", missing, _MISSING_RULES)
+    if ignore is noise is n_threads is None and noise_as == "singletons" and missing == "raise":
+        return DEFAULTS
+    ignored = frozenset(_option_label("ignore", label) for label in _as_list(ignore))
+    noise = None if noise is None else _option_label("noise", noise)
+    return Options(Rules(ignored, noise, noise_as, missing), _parse_threads(n_threads))
 
 
 def check_average_method(average_method: object) -> str:
     return check_choice("average_method", average_method, _AVERAGE_METHODS)
 
 
-def parse_threads(n_threads: object) -> int:
-    """The thread count as the core takes it, with 0 for the default."""
+def _parse_threads(n_threads: object) -> int:
     if n_threads is None:
         return 0
     if isinstance(n_threads, bool) or not isinstance(n_threads, numbers.Integral) or n_threads < 1:

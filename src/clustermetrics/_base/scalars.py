@@ -1,5 +1,6 @@
 """What counts as one label, and as a missing one."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -31,3 +32,11 @@ def plain_scalar(label: Any) -> Any:
     if array.ndim:
         raise TypeError(f"an array of shape {array.shape} is not one label")
     return array[()] if array.dtype.kind in "mM" else array.item()
+
+
+def as_number(text: str) -> int | float | None:
+    """The number or the truth value that some text spells, if any."""
+    for kind in (int, float):
+        with contextlib.suppress(ValueError):
+            return kind(text)
+    return {"true": True, "false": False}.get(text.lower())

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
+from .._base.wording import on_command_line
 from .._report.markup import one_line
 from . import demo, score, table
 
@@ -41,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
     notes: list[str] = []
     try:
-        with warnings.catch_warnings(record=True) as caught:
+        with on_command_line(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
             output = args.run(args, notes)
         notes += dict.fromkeys(f"warning: {warning.message}" for warning in caught)

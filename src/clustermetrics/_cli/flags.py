@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from .._base.options import AverageMethod, MissingRule, NoiseRule
+from .._files.inputs import Request
 from .._files.sheet import Reading
 from .._metrics.registry import METRICS
-
-Side = Literal["truth", "pred"]
 
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": ""}
 
@@ -81,7 +80,11 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         add(f"--{side}encoding", help=shown("of text files (default: UTF-8)"))
 
 
-def reading_of(args: argparse.Namespace, side: Side) -> Reading:
+def request_of(args: argparse.Namespace) -> Request:
+    return Request(reading_of(args, "truth"), reading_of(args, "pred"), args.weight, args.missing)
+
+
+def reading_of(args: argparse.Namespace, side: Literal["truth", "pred"]) -> Reading:
     values = {}
     for name in Reading._fields:
         own = getattr(args, f"{side}_{name}")

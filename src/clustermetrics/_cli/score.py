@@ -8,17 +8,17 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from .._base.errors import plural
+from .._base.wording import plural
 from .._files.inputs import read_inputs
 from .._files.reader import Column, parse_source
 from .._metrics.registry import parse_metrics
 from .._report.conventions import is_cost
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
+from .._report.records import Record, record_of
 from . import flags
-from .counting import count_table
 from .figures import save_plot
+from .scoring import count_table
 
-Record = dict[str, Any]
 _MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
 
 
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
     sources = list(map(parse_source, args.predictions))
-    inputs = read_inputs(parse_source(args.truth), sources, args, notes)
+    inputs = read_inputs(parse_source(args.truth), sources, flags.request_of(args), notes)
     records = []
     for name, prediction in zip(_names(inputs.predictions), inputs.predictions, strict=True):
         table = count_table(inputs, prediction, args)
@@ -50,12 +50,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
             f"{inputs.truth.title} ({plural(table.shape[0], 'cluster')}) against "
             f"{prediction.title} ({plural(table.shape[1], 'cluster')})"
         )
-        record: Record = {
-            "method": name,
-            **table.scores(metrics, average_method=args.average_method),
-            "n_clusters": table.shape[1],
-            "coverage": table.coverage,
-        }
+        record = {"method": name, **record_of(table, metrics, args.average_method)}
         if args.worst:
             for kind in _MISTAKES:
                 record[kind] = [mistake._asdict() for mistake in getattr(table, kind)(args.worst)]

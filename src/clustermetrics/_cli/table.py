@@ -8,8 +8,8 @@ import os
 import re
 from typing import Any
 
-from .._base.errors import plural
 from .._base.extras import import_extra
+from .._base.wording import plural
 from .._files.inputs import read_inputs
 from .._files.reader import naming, open_sheet, parse_source, read_file
 from .._files.sheet import Values
@@ -18,9 +18,9 @@ from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
-from .counting import count_table
 from .figures import save_plot
 from .patterns import FIELD, filled, find_files
+from .scoring import count_table
 
 _LABEL_FLAGS = ("truth", "weight", "ignore", "noise", "missing", "on", "truth_on", "pred_on")
 
@@ -95,16 +95,16 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
     forms: dict[str, list[str]] = {}
     files = find_files(pattern)
     for source, fields in files:
-        own = argparse.Namespace(
-            **vars(args) | {"weight": args.weight and filled(args.weight, fields)}
+        request = flags.request_of(args)._replace(
+            weight=args.weight and filled(args.weight, fields)
         )
         read_notes: list[str] = []
         inputs = read_inputs(
-            parse_source(filled(args.truth, fields)), [source], own, read_notes, read
+            parse_source(filled(args.truth, fields)), [source], request, read_notes, read
         )
         if len(inputs.predictions) > 1:
             raise ValueError(f"{source.path}:{source.selector} must be one column, not several.")
-        table = count_table(inputs, inputs.predictions[0], own)
+        table = count_table(inputs, inputs.predictions[0], args)
         rows.append(fields | in_percent(table.scores(metrics, average_method=args.average_method)))
         # Runs that were read alike share one note.
         for note in read_notes:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import plural
 from .._base.extras import import_extra
+from .._base.wording import plural
 from .reader import Column, File
 from .sheet import Values, missing_mask, size_of
 from .text import as_text

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import plural, warn
+from .._base.errors import warn
 from .._base.extras import import_extra
+from .._base.wording import plural
 from .layout import SAMPLE_LINES, WHOLE_LINES, Layout, find_layout
 from .sheet import Loaded, Reading, Sheet
 from .text import cleaned, may_hold_spaces, missing_markers

@@ -1,20 +1,27 @@
-"""The truth, the predictions and the weights that a command line names, read and lined up."""
+"""The truth, the predictions and the weights that several files hold, read and lined up."""
 
 from __future__ import annotations
 
-import argparse
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import plural
-from .._cli.flags import reading_of
+from .._base.wording import plural
 from .alignment import require_equal_rows, rows_by_id, taken, unique_ids, without_empty_rows
 from .reader import Column, File, Source, parse_source, read_file
-from .sheet import Values, missing_mask
+from .sheet import Reading, Values, missing_mask
 from .text import is_text
+
+
+class Request(NamedTuple):
+    """How to read the files of one comparison."""
+
+    true_reading: Reading
+    pred_reading: Reading
+    weight: str | None  # a column of the truth's file, or FILE:COLUMN
+    missing: str | None  # None refuses missing labels, but leaves out unmatched ids
 
 
 class Inputs(NamedTuple):
@@ -26,14 +33,14 @@ class Inputs(NamedTuple):
 def read_inputs(
     truth: Source,
     predictions: Sequence[Source],
-    args: argparse.Namespace,
+    request: Request,
     notes: list[str],
     read: Callable[..., File] = read_file,
 ) -> Inputs:
-    true_reading, pred_reading = reading_of(args, "truth"), reading_of(args, "pred")
+    true_reading, pred_reading = request.true_reading, request.pred_reading
     if bool(true_reading.on) != bool(pred_reading.on):
         raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
-    weight = _weight_source(args.weight, truth)
+    weight = _weight_source(request.weight, truth)
     own_weight = weight.selector if weight and weight.path == truth.path else None
 
     # Each file is read once, for all that is asked of it.
@@ -57,7 +64,7 @@ def read_inputs(
     true_file = files[true_key]
     if true_file.ids and len(files) == 1:
         unique_ids(true_file)
-    rows = {key: _rows(true_file, file, args, notes) for key, file in files.items()}
+    rows = {key: _rows(true_file, file, request, notes) for key, file in files.items()}
 
     def columns(source: Source, key: Any, *, may_miss: bool) -> list[Column]:
         found = files[key].columns[source.selector]
@@ -67,7 +74,7 @@ def read_inputs(
             x if rows[key] is None else x._replace(values=taken(x.values, rows[key])) for x in found
         ]
 
-    may_miss = args.missing in ("drop", "noise")
+    may_miss = request.missing in ("drop", "noise")
     return Inputs(
         _only(columns(truth, true_key, may_miss=may_miss), "The truth"),
         [x for p in predictions for x in columns(p, (p.path, pred_reading), may_miss=may_miss)],
@@ -85,7 +92,7 @@ def _weight_source(text: str | None, truth: Source) -> Source | None:
     return parse_source(text) if is_file else Source(truth.path, text)
 
 
-def _rows(truth: File, other: File, args: argparse.Namespace, notes: list[str]) -> Any:
+def _rows(truth: File, other: File, request: Request, notes: list[str]) -> Any:
     """The rows of `other` in the order of the truth, or None if they are in it already."""
     if other is truth:
         return None
@@ -94,9 +101,9 @@ def _rows(truth: File, other: File, args: argparse.Namespace, notes: list[str]) 
         return None
     rows = rows_by_id(truth, other)
     absent, shared = rows.null_count, len(rows) - rows.null_count
-    if absent and args.missing == "raise":
+    if absent and request.missing == "raise":
         raise ValueError(f"{other.path} lacks {plural(absent, 'id')} of {truth.path}.")
-    fate = " (scored as noise)" if args.missing == "noise" else " (left out)"
+    fate = " (scored as noise)" if request.missing == "noise" else " (left out)"
     notes.append(
         f"{other.path}: {plural(shared, 'id')} shared; unmatched: {absent:,} only in the truth"
         f"{fate * bool(absent)}, {other.n_rows - shared:,} only here"

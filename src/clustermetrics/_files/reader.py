@@ -9,11 +9,14 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._base.errors import plural
+from .._base.wording import plural
+from .._labels.libraries import encode
+from .._labels.sides import Side
 from . import binary
 from .delimited import open_delimited
 from .layout import plain_name
 from .sheet import Reading, Sheet, Values, size_of
+from .text import is_text, warn_of_lookalikes
 
 _OPENERS = {
     ".parquet": binary.open_parquet,
@@ -39,6 +42,12 @@ class Column(NamedTuple):
     @property
     def title(self) -> str:
         return f"{self.path}:{self.name}" if self.name else self.path
+
+    def encoded(self, threads: int) -> Side:
+        side = Side(self.title, encode(self.values, self.title, threads))
+        if is_text(self.values):
+            warn_of_lookalikes(side)
+        return side
 
 
 class File(NamedTuple):

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import itertools
+import unicodedata
 from typing import Any
 
 import numpy as np
 
+from .._base.errors import warn
 from .._base.extras import import_extra
+from .._base.scalars import as_number
+from .._labels.sides import Side
 from .sheet import Reading, Values
 
 _NA = ("na", "n/a", "#n/a", "<na>", "nan", "null")
+# With more labels than this they are ids that no one typed.
+_MAX_COMPARED = 10_000
 
 
 def missing_markers(reading: Reading) -> list[str]:
@@ -42,3 +48,15 @@ def as_text(values: Values) -> Any:
     if isinstance(values, np.ndarray):
         values = arrow.chunked_array([arrow.array(values.ravel(), from_pandas=True)])
     return values.cast(arrow.large_string())
+
+
+def warn_of_lookalikes(side: Side) -> None:
+    """Labels are text as written, but "Oak" beside "oak" is more often a slip."""
+    count = int(side.labels.keys.max(initial=-1)) + 1
+    seen: dict[object, str] = {}
+    for label in side.labels.decode(np.arange(count)) if count <= _MAX_COMPARED else ():
+        plain = unicodedata.normalize("NFKC", label).casefold()
+        number = as_number(plain)
+        if (other := seen.setdefault(plain if number is None else number, label)) != label:
+            warn(f"{side.name} has both {other!a} and {label!a}, which count as two labels.")
+            return

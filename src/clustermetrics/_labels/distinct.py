@@ -35,6 +35,39 @@ def decode_keys(encoded: Encoded, keys: Array) -> tuple[Array, Array]:
     return labels, present
 
 
+def distinct_keys(encoded: Encoded) -> Array:
+    """In ascending order."""
+    keys = encoded.keys
+    return _core.count(keys, np.broadcast_to(np.int8(0), keys.shape), None, 0).row_labels
+
+
+def decoded(encoded: Encoded) -> Array:
+    """The label of each point, masked where it is missing."""
+    if encoded.keys_are_labels:
+        return encoded.keys
+    keys, inverse = np.unique(encoded.keys, return_inverse=True)
+    labels, present = decode_keys(encoded, keys.astype(np.int64))
+    inverse = inverse.reshape(encoded.keys.shape)
+    if present.all():
+        return labels[inverse]
+    if not len(labels):
+        return np.full(encoded.keys.shape, None)
+    places = np.cumsum(present) - 1
+    return np.ma.masked_array(labels[places[inverse]], ~present[inverse])
+
+
+def missing_points(encoded: Encoded) -> Array:
+    """A mask of the points whose label is missing."""
+    if not encoded.is_plain:
+        keys = distinct_keys(encoded)
+        missing_keys = keys[~decode_keys(encoded, keys)[1]]
+        return np.isin(encoded.keys, missing_keys.astype(encoded.keys.dtype))
+    if encoded.missing_key is None:
+        return np.zeros(encoded.keys.shape, bool)
+    mask: Array = encoded.keys == encoded.missing_key
+    return mask
+
+
 def missing_mask(labels: Array) -> Array:
     if labels.dtype != object:
         mask: Array = labels != labels

@@ -13,8 +13,16 @@ from .._labels.distinct import python_labels
 from .labelled import LabelledTable, cell_rows
 
 
+# Stored pickles name this module, so the class must stay importable from it.
 class Mistake(NamedTuple):
-    """A class that was split, or a cluster that merges classes."""
+    """A class that was split, or a cluster that merges classes.
+
+    Examples
+    --------
+    >>> import clustermetrics as cm
+    >>> cm.contingency(["a", "a"], [1, 2]).worst_splits()
+    [Mistake(label='a', size=2, pairs=1, n_parts=2, parts=((1, 1), (2, 1)))]
+    """
 
     label: Any
     size: int | float

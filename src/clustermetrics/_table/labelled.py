@@ -13,6 +13,10 @@ from .._base.options import Rules
 from .._base.types import Array
 from .._labels.distinct import concatenate, unify
 
+# A table is added to the newer ones once they are this many times its size. Each cell is then
+# sorted a logarithmic number of times, and memory stays a small multiple of the final table.
+_MERGE_RATIO = 3
+
 
 class LabelledTable(NamedTuple):
     """Labels ascend, and there is one for each row and column of `core`."""
@@ -22,6 +26,7 @@ class LabelledTable(NamedTuple):
     pred_labels: Array
     rules: Rules
     input_total: int | float  # before the rules left any point out
+    had_points: bool  # in the input, even if all of them weigh 0
 
 
 def keeps_places(targets: Array) -> bool:
@@ -55,9 +60,25 @@ def add_tables(tables: Sequence[LabelledTable], threads: int) -> LabelledTable:
     pred_labels, columns = _join([table.pred_labels for table in tables])
     parts = list(zip((table.core for table in tables), rows, columns, strict=True))
     input_total = add_totals([table.input_total for table in tables])
-    return LabelledTable(
-        _core.regroup(parts, threads), true_labels, pred_labels, first.rules, input_total
-    )
+    had_points = any(table.had_points for table in tables)
+    core = _core.regroup(parts, threads)
+    return LabelledTable(core, true_labels, pred_labels, first.rules, input_total, had_points)
+
+
+def stacked(
+    tables: Sequence[LabelledTable], newest: LabelledTable, threads: int
+) -> tuple[LabelledTable, ...]:
+    """One more table on a stack, whose sum is the table of all the points so far."""
+    newer, start = _size(newest), len(tables)
+    for position in reversed(range(len(tables))):
+        if newer >= _MERGE_RATIO * _size(tables[position]):
+            start = position
+        newer += _size(tables[position])
+    return (*tables[:start], add_tables([*tables[start:], newest], threads))
+
+
+def _size(table: LabelledTable) -> int:
+    return table.core.n_cells + table.core.n_rows + 1
 
 
 def add_totals(totals: Sequence[int | float]) -> int | float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.options import TableOptions, parse_rules
+from .._base.options import DEFAULTS, parse_options
 from .._base.types import Array
 from .._labels.distinct import missing_mask, unify
 from .labelled import LabelledTable, cell_rows, keeps_places
@@ -44,7 +44,7 @@ def check_version(version: object) -> None:
 def table_from_state(state: Mapping[str, Any], threads: int = 0) -> LabelledTable:
     """Rebuild a table, trusting nothing. A ValueError says what is wrong with the state."""
     check_version(state["version"])
-    rules = parse_rules(state["options"], TableOptions)
+    rules = parse_options(**DEFAULTS.rules._asdict() | state["options"]).rules
     true_labels, pred_labels = (_labels(state[side]) for side in ("true_labels", "pred_labels"))
     rows, columns, singletons = (_vector(state, k, "i") for k in ("rows", "columns", "singletons"))
     counts = _vector(state, "counts", "if")
@@ -74,7 +74,7 @@ def table_from_state(state: Mapping[str, Any], threads: int = 0) -> LabelledTabl
     _require((len(true_labels), len(pred_labels)) == shape, "a label is listed twice")
     if not (keeps_places(row_places) and keeps_places(column_places)):
         core = _core.regroup([(core, row_places, column_places)], threads)
-    return LabelledTable(core, true_labels, pred_labels, rules, input_total)
+    return LabelledTable(core, true_labels, pred_labels, rules, input_total, input_total > 0)
 
 
 def _rebuild(

@@ -10,25 +10,25 @@ import numpy as np
 
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra, is_instance
-from .._base.types import Labels
-from .._labels.distinct import decode_keys
-from .._labels.libraries import encode
-from .._labels.points import as_weights, common_shape
+from .._labels.distinct import decoded
+from .._labels.points import UnreadPoints, common_shape
+from .._labels.sides import Side, Unread
 
-_NAMES = ("labels_true", "labels_pred", "sample_weight")
 _ALIGN_ADVICE = "Take them from one DataFrame, after a merge on the index or an id if need be."
 
 
-def aligned_chunks(inputs: list[Any], *, images: bool) -> list[tuple[Any, ...]]:
+def aligned_chunks(points: UnreadPoints) -> list[tuple[Any, ...]]:
     """For each chunk, a delayed part of each input: the two sides, and any weights."""
-    named = {name: _checked(value, name) for name, value in zip(_NAMES, inputs, strict=False)}
+    sides = [side for side in points if side]
+    named = {side.name: _collection(side) for side in sides}
     if not any(map(_is_series, named.values())):
-        return list(zip(*_array_chunks(list(named.values()), images=images), strict=True))
-    for name, value in zip(named, inputs, strict=True):
-        if is_instance(value, "pandas", "Series") and np.any(value.index != np.arange(len(value))):
+        return list(zip(*_array_chunks(named), strict=True))
+    for side in sides:
+        if side.index is not None and np.any(side.index != np.arange(len(side.index))):
             warn(
-                f"{name} is compared with a Dask Series by position, whatever its index. To keep "
-                f"the positions, pass {name}.to_numpy(); to align them, merge the two in Dask."
+                f"{side.name} is compared with a Dask Series by position, whatever its index. To "
+                f"keep the positions, pass {side.name}.to_numpy(); to align them, merge the two in "
+                "Dask."
             )
     return list(zip(*_series_chunks(named), strict=True))
 
@@ -41,32 +41,20 @@ def _is_array(value: object) -> bool:
     return is_instance(value, "dask.array", "Array")
 
 
-def _checked(value: Any, name: str) -> Any:
+def _collection(side: Side | Unread) -> Any:
+    """A Dask array or Series, or a NumPy array that Dask can cut into chunks."""
+    if isinstance(side, Side):
+        return decoded(side.labels)
+    value = side.labels
     if is_instance(value, "dask.dataframe", "DataFrame") and len(value.columns) == 1:
         return value[value.columns[0]]
     if is_instance(value, "xarray", "DataArray"):
-        value = value.data
-    if _is_series(value) or _is_array(value):
-        return value
-    if import_extra("dask", "dask").is_dask_collection(value):
+        return value.data
+    if not (_is_series(value) or _is_array(value) or isinstance(value, np.ndarray)):
         raise InvalidParameterError(
-            f"{name} must be a Dask array or one Dask Series, not {type(value).__name__}."
+            f"{side.name} must be a Dask array or one Dask Series, not {type(value).__name__}."
         )
-    return as_weights(value, name) if name == "sample_weight" else _in_memory(value, name)
-
-
-def _in_memory(labels: Labels, name: str) -> Any:
-    """Labels beside a Dask input, as a NumPy array that Dask can cut into chunks."""
-    if isinstance(labels, np.ndarray):
-        return labels
-    column = encode(labels, name)
-    keys, inverse = np.unique(column.keys, return_inverse=True)
-    distinct, present = decode_keys(column, keys.astype(np.int64))
-    if not len(distinct):
-        return np.full(column.keys.shape, None)
-    places = np.cumsum(present) - 1
-    inverse = inverse.reshape(column.keys.shape)
-    return np.ma.masked_array(distinct[places[inverse]], ~present[inverse])
+    return value
 
 
 def _has_unknown_shape(array: Any) -> bool:
@@ -84,10 +72,9 @@ def _with_known_shape(array: Any) -> Any:
     return array.copy().compute_chunk_sizes() if _has_unknown_shape(array) else array
 
 
-def _array_chunks(arrays: list[Any], *, images: bool) -> list[list[Any]]:
-    arrays = [_with_known_shape(array) for array in arrays]
-    weights = arrays[2].shape if len(arrays) > 2 else None
-    shape = common_shape(arrays[0].shape, arrays[1].shape, weights, images=images)
+def _array_chunks(named: dict[str, Any]) -> list[list[Any]]:
+    arrays = [_with_known_shape(array) for array in named.values()]
+    shape = common_shape([(name, array.shape) for name, array in zip(named, arrays, strict=True)])
     arrays = [array.reshape(shape) for array in arrays]
     # Follow the finest chunking, so that no task holds more than its owner chose to.
     chunks = max(filter(_is_array, arrays), key=lambda array: array.npartitions).chunks

@@ -9,14 +9,16 @@ import numpy as np
 from .. import _core
 from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
-from .._base.options import NO_RULES
+from .._base.options import DEFAULTS
 from .._base.types import Array
 from .._labels.arrays import encode_array
 from .._labels.encoded import Encoded
 from .._labels.libraries import encode
-from .._labels.points import Points, as_weights
+from .._labels.points import Points
+from .._labels.sides import Side
+from .._labels.weights import as_weights
 from .._table.labelled import LabelledTable
-from .in_memory import count_labelled
+from .in_memory import count_in_memory
 
 
 def table_from_counts(counts: Any, name: str) -> LabelledTable:
@@ -39,7 +41,7 @@ def table_from_counts(counts: Any, name: str) -> LabelledTable:
         )
     true = _labelled(rows, counts.index if is_frame else None, name)
     pred = _labelled(columns, counts.columns if is_frame else None, name)
-    return count_labelled(Points(true, pred, values), NO_RULES, 0)
+    return count_in_memory(Points(Side(name, true), Side(name, pred), values), DEFAULTS)
 
 
 def core_from_counts(counts: Any, name: str) -> _core.Table:
@@ -69,5 +71,5 @@ def _labelled(positions: Array, index: Any, name: str) -> Encoded:
         return encode_array(positions, name)
     if index.nlevels == 1 and index.hasnans:
         raise ValueError(f"{name} has a missing value among its row or column labels.")
-    column = encode(index, name)
-    return column._replace(keys=column.keys[positions])
+    encoded = encode(index, name)
+    return encoded._replace(keys=encoded.keys[positions])

@@ -3,30 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .. import contingency, evaluate
+from .. import evaluate
+from .._api.contingency import wrap
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
-from .._base.options import AverageMethod, Options, check_average_method, documents_options
+from .._base.options import (
+    AverageMethod,
+    MissingRule,
+    NoiseRule,
+    check_average_method,
+    parse_options,
+    takes_options,
+)
+from .._base.types import DataFrame
+from .._labels.sides import side_of
 from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, in_percent
+from .._report.records import record_of
 from .._report.tidy import column_names
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from typing_extensions import Unpack
+from .._tabulate.router import tabulate
 
 
-@documents_options
+@takes_options
 def compare(
     labels_true: Any,
-    predictions: Mapping[Any, Any] | pd.DataFrame,
+    predictions: Mapping[Any, Any] | DataFrame,
     metrics: str | Iterable[str] | None = None,
     *,
     average_method: AverageMethod = "arithmetic",
-    **options: Unpack[Options],
-) -> pd.DataFrame:
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
+) -> DataFrame:
     """Score several predictions of the same points.
 
     Parameters
@@ -59,17 +72,18 @@ def compare(
     names = parse_metrics(metrics)
     check_average_method(average_method)
     named = _named(predictions)
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    truth = side_of(labels_true, "labels_true", options.threads)
     rows = []
     for name, labels_pred in named:
         try:
-            table = contingency(labels_true, labels_pred, **options)
-            scores = table.scores(names, average_method=average_method)
+            table = tabulate(truth, labels_pred, sample_weight, options, images=True)
+            rows.append(record_of(wrap(table, options.threads), names, average_method))
         except ValueError as error:
             kind = InvalidParameterError if isinstance(error, TypeError) else ValueError
             raise kind(f"With the prediction {name!r}: {error}") from error
-        rows.append({**scores, "n_clusters": table.shape[1], "coverage": table.coverage})
     index = pandas.Index([name for name, _ in named], name="method", tupleize_cols=False)
-    frame: pd.DataFrame = pandas.DataFrame(rows, index=index)
+    frame: DataFrame = pandas.DataFrame(rows, index=index)
     return frame
 
 

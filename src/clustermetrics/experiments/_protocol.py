@@ -9,7 +9,7 @@ import math
 import numbers
 import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,20 +18,18 @@ from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.options import (
     AverageMethod,
-    TableOptions,
+    MissingRule,
+    NoiseRule,
     check_average_method,
-    documents_options,
-    parse_rules,
+    parse_options,
+    takes_options,
 )
+from .._base.types import DataFrame
 from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.markup import one_line
 from ._noise import NoiseKind, add_noise, check_rate, named_views
 from ._results_file import ResultsFile, Row, Trial, columns_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from typing_extensions import Unpack
 
 _LONGEST_ERROR = 500
 
@@ -42,7 +40,7 @@ class _Dataset(NamedTuple):
     n_classes: int
 
 
-@documents_options
+@takes_options
 def run(
     methods: Mapping[str, Callable[[Any, int, int], Any]],
     datasets: Mapping[str, tuple[Any, Any]],
@@ -57,8 +55,12 @@ def run(
     results_file: str | os.PathLike[str] | None = None,
     progress: bool = True,
     average_method: AverageMethod = "arithmetic",
-    **options: Unpack[TableOptions],
-) -> pd.DataFrame:
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
+) -> DataFrame:
     """Run each method on each data set at each noise rate, several times, and score it.
 
     The defaults are the protocol of Yang et al. 2025 (arXiv:2505.21387), apart from the kind of
@@ -96,7 +98,7 @@ def run(
         and `error`. Where a method failed, a warning is given, the scores are NaN and `error`
         says why.
 
-    {table_options}
+    {options}
 
     Examples
     --------
@@ -112,7 +114,8 @@ def run(
     (50, ['dataset', 'noise', 'run', 'method', 'seed', 'acc', 'nmi', 'purity', 'error'])
     """
     pandas, tqdm = (import_extra(module, "experiments") for module in ("pandas", "tqdm"))
-    rules = parse_rules(options, TableOptions)
+    rules = parse_options(ignore, noise, noise_as, missing, n_threads).rules
+    options: dict[str, Any] = {**rules._asdict(), "n_threads": n_threads}
     names = parse_metrics(metrics)
     check_average_method(average_method)
     _check_methods(methods)
@@ -167,7 +170,7 @@ def run(
                 if row["error"]:
                     warn(f"The method {trial.method!r} failed on {name!r}: {row['error']}")
                 bar.update()
-    frame: pd.DataFrame = pandas.DataFrame([done[x] for x in trials], columns=columns_of(names))
+    frame: DataFrame = pandas.DataFrame([done[x] for x in trials], columns=columns_of(names))
     return frame
 
 
@@ -188,7 +191,7 @@ def _check_methods(methods: Mapping[str, Any]) -> None:
             )
 
 
-def _dataset(name: str, given: Any, options: TableOptions) -> _Dataset:
+def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise InvalidParameterError(f"The data set {name!r} must be a pair: (views, labels).")
     views, labels = given
@@ -196,7 +199,7 @@ def _dataset(name: str, given: Any, options: TableOptions) -> _Dataset:
         n_samples = next(iter(named_views(views).values())).shape[0]
         if n_samples != np.size(labels):
             raise ValueError(f"its views have {n_samples} rows, for {np.size(labels)} labels.")
-        plain: TableOptions = {**options, "noise": None}
+        plain: dict[str, Any] = options | {"noise": None}
         n_classes = contingency(labels, np.zeros(n_samples, np.int8), **plain).shape[0]
     except ValueError as error:
         raise ValueError(f"In the data set {name!r}: {error}") from error

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from .._base.extras import import_extra
+from .._base.types import Axes
 from .._report.conventions import heading
 from .._report.tidy import (
     are_shares,
@@ -21,7 +22,6 @@ from ._axes import axes_or_new, literal
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
 
 
 def scores(

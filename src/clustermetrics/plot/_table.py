@@ -9,10 +9,10 @@ import numpy as np
 from .. import Contingency
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
+from .._base.types import Axes
 from ._axes import axes_or_new, literal
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
 # What stays legible in a figure of the default size, along one side.

@@ -1,0 +1,52 @@
+"""The weights of the points, from any container."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InvalidParameterError
+from .._base.extras import is_instance
+from .._base.types import Array
+from .libraries import only_column, tensor_to_numpy
+
+
+def as_weights(values: Any, name: str) -> Array:
+    """Weights or counts as an array that the core reads. The core checks their values."""
+    values = only_column(values, name)
+    if is_instance(values, "torch", "Tensor"):
+        values = tensor_to_numpy(values, name)
+    if is_instance(values, "numpy.ma", "MaskedArray") and np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked values. Fill them, with 0 to leave those points out.")
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has no regular shape: {error}") from None
+    # NumPy turns large integers into floats or objects, which must not pass as fractional.
+    is_rounded = isinstance(values, Sequence) and array.dtype.kind == "f" and (array >= 2**63).any()
+    if is_rounded or array.dtype == object:
+        items = np.array(values, object).reshape(-1).tolist()
+        if not all(hasattr(type(item), "__float__") for item in items):
+            raise InvalidParameterError(f"{name} must hold numbers only, with none missing.")
+        integers = [item for item in items if isinstance(item, int)]
+        if any(abs(item) >= 2**63 for item in integers):
+            raise ValueError(f"{name} holds a value beyond the limit of 2**63 - 1.")
+        if len(integers) == len(items):
+            return array.astype(np.int64)
+    if array.dtype.kind not in "biufO":
+        raise InvalidParameterError(f"{name} must hold numbers, not {array.dtype} values.")
+    is_readable = array.dtype.kind in "biu" or (
+        array.dtype.kind == "f" and array.itemsize in (4, 8)
+    )
+    return array if is_readable else array.astype(np.float64)
+
+
+def bad_weight_error(weights: Array, name: str) -> ValueError:
+    flat = weights.reshape(-1)
+    position = int(np.argmin(np.isfinite(flat) & (flat >= 0)))
+    return ValueError(
+        f"{name} must be finite and not negative, but holds {flat[position]} at position "
+        f"{position}."
+    )
