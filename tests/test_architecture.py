@@ -12,7 +12,17 @@ CORE = Path(__file__).parents[1] / "cpp/core"
 # Lowest first. "" is the package itself, which holds the public names.
 FLOORS = ["_core", "_base", "_labels", "_files", "_table", "_tabulate", "_metrics", "_api", ""]
 FLOORS += ["_report", "experiments", "plot", "_cli", "__main__"]
-CORE_FLOORS = ["base", "sort", "assignment", "encode", "table", "count", "scores", "matching"]
+CORE_FLOORS = [
+    "base",
+    "sort",
+    "assignment",
+    "encode",
+    "join",
+    "table",
+    "count",
+    "scores",
+    "matching",
+]
 
 
 def floor_of(module):

@@ -18,5 +18,6 @@ void bind_table(py::module_& module);
 void bind_counting(py::module_& module);
 void bind_scores(py::module_& module);
 void bind_labels(py::module_& module);
+void bind_join(py::module_& module);
 
 }  // namespace clustermetrics::bindings

@@ -7,4 +7,5 @@ PYBIND11_MODULE(_core, module) {
     bind_counting(module);
     bind_scores(module);
     bind_labels(module);
+    bind_join(module);
 }

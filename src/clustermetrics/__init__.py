@@ -13,6 +13,7 @@ from ._api.accumulator import Accumulator
 from ._api.contingency import Contingency, contingency
 from ._api.evaluate import clustering_accuracy, evaluate, purity_score
 from ._api.matching import Matching
+from ._api.partition import Partition
 from ._api.sklearn_scores import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -46,6 +47,7 @@ __all__ = [
     "InvalidParameterError",
     "Matching",
     "Mistake",
+    "Partition",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
     "clustering_accuracy",

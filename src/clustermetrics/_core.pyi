@@ -125,6 +125,15 @@ def strings_of(
     data: NDArray[np.uint8], offsets: NDArray[np.int64], codes: NDArray[np.int64], as_text: bool, /
 ) -> list[Any]: ...
 
+# Ids, which are compared as 64-bit words
+
+def first_repeat(ids: NDArray[Any], threads: int, /) -> int | None: ...
+def locate(wanted: NDArray[Any], ids: NDArray[Any], threads: int, /) -> NDArray[np.int32]:
+    """The position of each wanted id among `ids`, or -1, as a flat array."""
+
+def connected_components(ends: NDArray[Any], points: int, threads: int, /) -> NDArray[np.int32]:
+    """The component of each point, given the two positions of each pair in turn."""
+
 # For tests: each strategy by name, with the dual prices and the work done
 
 _Solving: TypeAlias = Literal["automatic", "paths", "bidding", "scaling"]

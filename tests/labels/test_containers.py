@@ -222,7 +222,7 @@ def test_images_in_any_memory_order(dtype):
         ([0, [1]], [0, 1], "labels_true must hold single, hashable labels"),
         ([0], np.array(0), "labels_pred must be 1D"),
         ({0, 1}, [0, 1], "labels_true must be a list, array or column of labels, not set"),
-        ([0, 1], iter([0, 1]), "labels_pred must be a list"),
+        ([0, 1], "labels.csv", "labels_pred must be a list.*Partition.read"),
         (np.array([1j]), [0], "complex"),
         ([0, "a"], [math.inf, "a"], "labels_pred contains infinity"),
         (pd.DataFrame({"a": [0], "b": [1]}), [0], "Pass one column"),
@@ -240,7 +240,7 @@ def test_single_scores_refuse_images():
 
 
 def test_warnings_point_at_the_caller():
-    with pytest.warns(UserWarning, match=r"sample_weight.reindex\(labels_true.index\)") as caught:
+    with pytest.warns(UserWarning, match="sample_weight.*indexes differ.*Partition") as caught:
         cm.rand_score(pd.Series([0, 1]), [0, 1], sample_weight=pd.Series([1, 1], [1, 0]))
     assert caught[0].filename == __file__
 

@@ -17,7 +17,7 @@ from .._base.options import (
     takes_options,
 )
 from .._base.pickling import PickledByPublicName
-from .._base.types import Array, DataFrame, Labels
+from .._base.types import Array, DataFrame, Labels, read_only
 from .._base.wording import plural
 from .._labels.distinct import python_labels
 from .._metrics.registry import compute_scores, parse_metrics
@@ -27,7 +27,7 @@ from .._table.labelled import LabelledTable, add_tables, table_shape
 from .._table.state import state_of, table_from_state
 from .._tabulate.from_counts import table_from_counts
 from .._tabulate.router import tabulate
-from .matching import Matching, match_table, read_only
+from .matching import Matching, match_table
 
 
 @takes_options
@@ -46,8 +46,9 @@ def contingency(
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
+    labels_true, labels_pred : array-like, mapping or Partition
         Lists, arrays, columns or Dask collections of equal length, or images of equal shape.
+        Mappings from id to label, lists of sets and partitions with ids are joined by id.
 
     Returns
     -------

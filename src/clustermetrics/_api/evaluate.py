@@ -36,8 +36,9 @@ def evaluate(
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
+    labels_true, labels_pred : array-like, mapping or Partition
         Lists, arrays, columns or Dask collections of equal length, or images of equal shape.
+        Mappings from id to label, lists of sets and partitions with ids are joined by id.
     metrics : str or list of str, optional
         By default acc, nmi, ari and purity. "all" adds inverse_purity, ri, fmi, mi, ami,
         homogeneity, completeness, v_measure, pair_precision, pair_recall, pair_f1,

@@ -10,18 +10,17 @@ from .. import _core
 from .._base.errors import warn
 from .._base.pickling import PickledByPublicName
 from .._base.scalars import plain_scalar
-from .._base.types import Array, Labels
+from .._base.types import Array, Labels, read_only
 from .._base.wording import plural
 from .._labels.distinct import (
     concatenate,
-    decode_keys,
-    distinct_keys,
+    factorized,
     is_among,
     python_labels,
     unify,
 )
-from .._labels.libraries import encode
 from .._labels.objects import narrowest_array
+from .._labels.sides import loaded, side_of
 from .._table import display
 from .._table.exports import labels_with_noise
 from .._table.labelled import LabelledTable
@@ -81,7 +80,7 @@ class Matching(PickledByPublicName):
 
         Parameters
         ----------
-        labels_pred : array-like
+        labels_pred : array-like or Partition
             Predicted labels of any shape, not necessarily those that were scored.
         unmatched : label, default -1
             What spare clusters, unknown labels, noise and missing labels become.
@@ -89,29 +88,27 @@ class Matching(PickledByPublicName):
         Returns
         -------
         ndarray
-            Of the same shape. Its dtype is object if no other holds both the true labels and
-            `unmatched`.
+            Of the same shape, or in the order of the partition's `ids`. Its dtype is object if no
+            other holds both the true labels and `unmatched`.
         """
-        encoded = encode(labels_pred, "labels_pred")
-        keys = encoded.keys
-        distinct = distinct_keys(encoded)
-        labels, present = decode_keys(encoded, distinct)
-
+        labels, codes = factorized(loaded(side_of(labels_pred, "labels_pred", 0)).labels)
         known = self._pred_labels[self._is_cluster]
         joined, places = unify(concatenate([known, labels]))
         target_of = np.full(len(joined), len(known))
         target_of[places[: len(known)]] = np.arange(len(known))
-        targets = np.full(len(distinct), len(known))
-        targets[present] = target_of[places[len(known) :]]
+        # The last target is that of code -1, a missing label.
+        targets = np.append(target_of[places[len(known) :]], len(known))
 
         classes = self._true_labels[self._is_cluster]
         unmatched = plain_scalar(unmatched)
-        if unmatched == -1 and len(known) in targets and is_among(self._true_labels, [-1]).any():
+        is_ambiguous = unmatched == -1 and is_among(self._true_labels, [-1]).any()
+        if is_ambiguous and len(known) in targets[codes]:
             warn(
                 "Unmatched points become -1, which is also a true label. Pass another `unmatched`."
             )
         names = concatenate([classes, narrowest_array([unmatched])])[targets]
-        return _look_up(keys, distinct.astype(keys.dtype), names)
+        renamed: Array = names[codes]
+        return renamed
 
     def _preview(self) -> tuple[str, display.Preview]:
         matched = display.cell_text(self._counts.sum().item())
@@ -143,21 +140,3 @@ def match_table(table: LabelledTable, threads: int) -> Matching:
     matching._counts = match.counts[rows]
     matching._total = table.core.total
     return matching
-
-
-def read_only(array: Array) -> Array:
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
-def _look_up(keys: Array, distinct: Array, names: Array) -> Array:
-    """Replace each key by the name at its place among the ascending `distinct` keys."""
-    found: Array
-    if len(distinct) and int(distinct[0]) >= 0 and int(distinct[-1]) < 4 * keys.size:
-        places = np.zeros(int(distinct[-1]) + 1, np.int32)
-        places[distinct.astype(np.intp)] = np.arange(len(distinct))
-        found = names[places[keys.astype(np.intp, copy=False)]]
-    else:
-        found = names[np.searchsorted(distinct, keys)]
-    return found

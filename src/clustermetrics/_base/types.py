@@ -1,4 +1,4 @@
-"""Names for annotations. Each exists at run time too, so that `typing.get_type_hints` works."""
+"""Arrays, and names for annotations that exist at run time, where `get_type_hints` needs them."""
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,3 +13,9 @@ else:
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 # Lists, NumPy, pandas, polars, Arrow, torch and Dask containers share no narrower type.
 Labels: TypeAlias = Any
+
+
+def read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -23,6 +23,11 @@ def option(name: str, value: object = None) -> str:
     return f"--{flag}={value}" if str(value).startswith("-") else f"--{flag} {value or repr(value)}"
 
 
+def either(in_python: str, on_command_line: str) -> str:
+    """Advice that depends on where it is read."""
+    return on_command_line if _ON_COMMAND_LINE.get() else in_python
+
+
 @contextlib.contextmanager
 def on_command_line() -> Iterator[None]:
     """Within this, messages speak of flags."""

@@ -40,28 +40,11 @@ def encode_string_chunks(
 ) -> Encoded:
     """Encode strings that lie end to end. The caller sets the keys of missing ones to -1."""
     codes, data, offsets = _core.encode_string_chunks(offsets_and_bytes, threads)
-    return Encoded(
-        codes, lambda keys: object_array(_core.strings_of(data, offsets, keys, as_text)), -1
-    )
 
+    def decode(keys: Array) -> Array:
+        return object_array(_core.strings_of(data, offsets, keys.astype(np.int64), as_text))
 
-def encode_masked(array: Array, mask: Array, name: str, threads: int = 1) -> Encoded:
-    """Encode an array whose entries are missing wherever `mask` is set."""
-    encoded = encode_array(array, name, threads)
-    if not mask.any():
-        return encoded
-    keys = encoded.keys.astype(np.int64)
-    missing_key = _unused_key(keys)
-    keys[mask] = missing_key
-    return encoded._replace(keys=keys, missing_key=missing_key, keys_are_labels=False)
-
-
-def _unused_key(keys: Array) -> int:
-    """A key beside the others, so that their range stays narrow."""
-    if (highest := int(keys.max())) < np.iinfo(np.int64).max:
-        return highest + 1
-    distinct = np.unique(keys)
-    return int(distinct[~np.isin(distinct - 1, distinct)][-1]) - 1
+    return Encoded(codes, decode, -1, text=(offsets, data) if as_text else None)
 
 
 def encode_sequence(sequence: Sequence[Any], name: str) -> Encoded:
@@ -70,14 +53,22 @@ def encode_sequence(sequence: Sequence[Any], name: str) -> Encoded:
     shape = [len(items)]
     while items and _is_row(items[0]):
         if len(shape) == 32 or not all(_is_row(x) and len(x) == len(items[0]) for x in items):
-            raise ValueError(f"{name} has no regular shape: its rows differ in length or depth.")
+            raise ValueError(
+                f"{name} has no regular shape: its rows differ in length or depth. If each row "
+                "lists the ids in one cluster, call Partition.from_clusters. If the rows are "
+                "batches, concatenate them or use an Accumulator."
+            )
         if all(type(x) is np.ndarray and x.dtype == items[0].dtype for x in items):
             return encode_array(np.stack(items), name).reshaped((*shape, *items[0].shape))
         shape.append(len(items[0]))
         items = [item for row in items for item in row]
+    return encode_items(items, name).reshaped(tuple(shape))
+
+
+def encode_items(items: list[Any], name: str) -> Encoded:
+    """Each item is one label, even if it is a tuple."""
     integers = _core.integers_of(items)
-    encoded = encode_objects(items, name) if integers is None else encode_array(integers, name)
-    return encoded.reshaped(tuple(shape))
+    return encode_objects(items, name) if integers is None else encode_array(integers, name)
 
 
 def _is_row(item: Any) -> bool:

@@ -17,10 +17,13 @@ from .sides import Side
 def missing_error(side: Side) -> ValueError:
     mask = missing_points(side.labels)
     first = tuple(int(index) for index in np.unravel_index(np.argmax(mask), mask.shape))
+    place = f"at position {first[0] if len(first) == 1 else first}"
+    if side.ids:
+        place = f"for the id {side.ids.at(first[0])!r}"
     return ValueError(
-        f"{side.name} has {plural(int(np.count_nonzero(mask)), 'missing value')}, the first at "
-        f"position {first[0] if len(first) == 1 else first}. Pass {option('missing', 'drop')} to "
-        "leave out points whose label contains NaN, None or a null."
+        f"{side.name} has {plural(int(np.count_nonzero(mask)), 'missing value')}, the first "
+        f"{place}. Pass {option('missing', 'drop')} to leave out points whose label contains NaN, "
+        "None or a null."
     )
 
 

@@ -41,19 +41,24 @@ def distinct_keys(encoded: Encoded) -> Array:
     return _core.count(keys, np.broadcast_to(np.int8(0), keys.shape), None, 0).row_labels
 
 
+def factorized(encoded: Encoded) -> tuple[Array, Array]:
+    """The distinct labels in order, and the place of each point's label among them, or -1."""
+    keys = distinct_keys(encoded)
+    labels, present = decode_keys(encoded, keys)
+    places = np.full(len(keys), -1, np.int32)
+    labels, places[present] = unify(labels)
+    return labels, places[_core.locate(encoded.keys, keys, 0)].reshape(encoded.keys.shape)
+
+
 def decoded(encoded: Encoded) -> Array:
     """The label of each point, masked where it is missing."""
     if encoded.keys_are_labels:
         return encoded.keys
-    keys, inverse = np.unique(encoded.keys, return_inverse=True)
-    labels, present = decode_keys(encoded, keys.astype(np.int64))
-    inverse = inverse.reshape(encoded.keys.shape)
-    if present.all():
-        return labels[inverse]
+    labels, codes = factorized(encoded)
     if not len(labels):
-        return np.full(encoded.keys.shape, None)
-    places = np.cumsum(present) - 1
-    return np.ma.masked_array(labels[places[inverse]], ~present[inverse])
+        labels = np.array([None])
+    points: Array = labels[codes]
+    return np.ma.masked_array(points, codes < 0) if (codes < 0).any() else points
 
 
 def missing_points(encoded: Encoded) -> Array:

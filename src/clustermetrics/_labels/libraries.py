@@ -5,9 +5,11 @@ Nothing is imported here: a caller who holds such a container has imported its l
 
 from __future__ import annotations
 
+import io
 import itertools
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, MappingView, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ import numpy as np
 from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
 from .._base.types import Array, Labels
-from .arrays import encode_array, encode_masked, encode_sequence, encode_string_chunks
+from .arrays import encode_array, encode_sequence, encode_string_chunks
 from .arrow import encode_arrow
 from .encoded import Encoded
 from .objects import encode_objects, object_array
@@ -29,7 +31,9 @@ def encode(labels: Labels, name: str, threads: int = 0) -> Encoded:
     """Encode any supported container. `name` is the argument's, for messages."""
     if isinstance(labels, np.ndarray):
         if is_instance(labels, "numpy.ma", "MaskedArray") and labels.dtype.names is None:
-            return encode_masked(np.asarray(labels), np.ma.getmaskarray(labels), name, threads)
+            return encode_array(np.asarray(labels), name, threads).masked(
+                np.ma.getmaskarray(labels)
+            )
         return encode_array(labels if labels.dtype.names else np.asarray(labels), name, threads)
     if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
         return encode_sequence(labels, name)
@@ -44,23 +48,49 @@ def encode(labels: Labels, name: str, threads: int = 0) -> Encoded:
         return encode_arrow(labels, name, threads)
     if is_instance(labels, "torch", "Tensor"):
         return encode_array(tensor_to_numpy(labels, name), name)
-    if hasattr(labels, "__array__"):
+    if is_instance(labels, "igraph", "Clustering"):
+        return encode_sequence(labels.membership, name)
+    if hasattr(labels, "__array__") or hasattr(labels, "__array_interface__"):
         return encode(np.asanyarray(labels), name, threads)
+    if is_stream(labels):
+        return encode_sequence(list(labels), name)
     raise InvalidParameterError(
         f"{name} must be a list, array or column of labels, not {type(labels).__name__}."
+        + _advice(labels)
     )
+
+
+def _advice(labels: object) -> str:
+    if isinstance(labels, Set):
+        return " For clusters or pairs, call Partition.from_clusters or Partition.from_pairs."
+    is_file = isinstance(labels, str | os.PathLike | io.IOBase)
+    return " For a file of labels, call Partition.read(path)." if is_file else ""
+
+
+def is_stream(labels: object) -> bool:
+    """Whether these are labels in order that can only be iterated. A file's lines are not."""
+    return isinstance(labels, Iterator | MappingView) and not isinstance(labels, io.IOBase)
+
+
+def columns_of(table: Any) -> list[Any] | None:
+    """The columns of a data frame, or None for anything else."""
+    if is_instance(table, "pandas", "DataFrame"):
+        return [column for _, column in table.items()]
+    if is_instance(table, "polars", "DataFrame"):
+        return list(table.get_columns())
+    return list(table.columns) if is_instance(table, "pyarrow", "Table", "RecordBatch") else None
 
 
 def only_column(table: Any, name: str) -> Any:
     """The column of a data frame that has just one. Anything else is returned as it is."""
-    is_pandas = is_instance(table, "pandas", "DataFrame")
-    is_polars = is_instance(table, "polars", "DataFrame")
-    if not (is_pandas or is_polars or is_instance(table, "pyarrow", "Table", "RecordBatch")):
+    if (columns := columns_of(table)) is None:
         return table
-    if len(table.columns) != 1:
-        shape = (len(table), len(table.columns))
-        raise ValueError(f"{name} must be 1D: shape is {shape}. Pass one column of the table.")
-    return table.iloc[:, 0] if is_pandas else table.to_series() if is_polars else table.column(0)
+    if len(columns) != 1:
+        raise ValueError(
+            f"{name} must be 1D: shape is {(len(table), len(columns))}. Pass one column of the "
+            "table, or Partition(labels, ids) for a column of each."
+        )
+    return columns[0]
 
 
 def tensor_to_numpy(tensor: Any, name: str) -> Array:
@@ -85,7 +115,7 @@ def _encode_pandas(labels: Any, name: str, threads: int) -> Encoded:
         return encode_arrow(values.__arrow_array__(), name, threads)
     elif values.dtype.kind in "iub" and hasattr(values.dtype, "numpy_dtype"):
         filled = values.to_numpy(values.dtype.numpy_dtype, na_value=values.dtype.type(0))
-        return encode_masked(filled, values.isna(), name)
+        return encode_array(filled, name).masked(values.isna())
     else:
         codes, distinct = values.factorize()
 
@@ -111,7 +141,7 @@ def _encode_polars(series: Any, name: str, threads: int) -> Encoded:
         if not series.null_count():
             return encode_array(series.to_numpy(), name)
         filled = series.fill_null(strategy="zero").to_numpy()
-        return encode_masked(filled, series.is_null().to_numpy(), name)
+        return encode_array(filled, name).masked(series.is_null().to_numpy())
     if series.dtype == polars.Time:
         return as_times_of_day(encode_array(series.cast(polars.Duration("ns")).to_numpy(), name))
     if series.dtype.is_float() or series.dtype in (polars.Date, polars.Datetime, polars.Duration):

@@ -53,8 +53,14 @@ def encode_objects(items: list[Any], name: str) -> Encoded:
             merged, distinct = _core.encode_objects([plain_scalar(label) for label in distinct])
         except TypeError as error:
             raise InvalidParameterError(
-                f"{name} must hold single, hashable labels: {error}."
+                f"{name} must hold single, hashable labels: {error}. If each item lists the ids in "
+                "one cluster, call Partition.from_clusters."
             ) from None
         codes = merged[codes]
         types = set(map(type, distinct))
-    return Encoded(codes, lambda keys: object_array(distinct)[keys], None, types <= NEVER_MISSING)
+    return Encoded(
+        codes,
+        object_array(distinct).__getitem__,
+        is_plain=types <= NEVER_MISSING,
+        has_collections=any(issubclass(kind, tuple | frozenset | range) for kind in types),
+    )

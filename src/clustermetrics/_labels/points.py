@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._base.errors import InvalidParameterError, warn
 from .._base.options import Options
 from .._base.types import Array, Labels
-from .._base.wording import option
-from .sides import Side, Unread, index_of, is_on_dask, side_of
+from .._base.wording import either, option
+from .join import joined, own_ids
+from .origins import DistinctSets, origin_of
+from .sides import Side, Unread, as_clusters, is_on_dask, loaded, side_of
 from .weights import as_weights
 
 Shape = tuple[int, ...]
+_ROWS_ADVICE = " For rows of ids, call Partition.from_clusters or Partition.from_pairs."
 
 
 class Points(NamedTuple):
@@ -38,23 +44,81 @@ def pair_up(
     in_parts = any(map(is_on_dask, (labels_true, labels_pred, weights)))
     true = side_of(labels_true, "labels_true", options.threads, in_parts=in_parts)
     pred = side_of(labels_pred, "labels_pred", options.threads, in_parts=in_parts)
-    if not images:
-        _require_flat(true)
-        _require_flat(pred)
     weighted = None
     if weights is not None:
         name = option("sample_weight")
         values = weights if is_on_dask(weights) else as_weights(weights, name)
-        weighted = Unread(name, values, index_of(weights))
-    if in_parts or isinstance(true, Unread) or isinstance(pred, Unread):
-        return UnreadPoints(true, pred, weighted)
+        weighted = Unread(name, values, None, origin_of(weights))
+    if true.origin or pred.origin:
+        true, pred = _resolve_sets(true, pred), _resolve_sets(pred, true)
+    if true.ids or pred.ids:
+        return _by_id(as_line(loaded(true)), as_line(loaded(pred)), weighted, options)
 
+    if not images:
+        _require_flat(true)
+        _require_flat(pred)
+    points: Points | UnreadPoints
+    if isinstance(true, Unread) or isinstance(pred, Unread) or in_parts:
+        points = UnreadPoints(true, pred, weighted)
+    else:
+        points = _by_position(true, pred, weighted)
+    known = [(side.name, side.origin) for side in (true, pred, weighted) if side and side.origin]
+    for (name, origin), (other_name, other) in itertools.combinations(known, 2):
+        if problem := origin.disagreement(other, name, other_name):
+            warn(problem)
+            break
+    return points
+
+
+def _resolve_sets(side: Side | Unread, other: Side | Unread) -> Side | Unread:
+    """Distinct frozensets are clusters, unless the other side has one plain label for each."""
+    if not isinstance(side.origin, DistinctSets):
+        return side
+    side, other = loaded(side), loaded(other)
+    is_plain = other.ids is None and not isinstance(other.origin, DistinctSets)
+    if not is_plain or other.labels.keys.size != side.labels.keys.size:
+        return as_clusters(side)
+    if side.labels.keys.size > 1:
+        warn(
+            f"Each frozenset of {side.name} is read as the label of one point, and all of them "
+            "differ. If they are clusters of ids, call Partition.from_clusters."
+        )
+    return side
+
+
+def _by_position(true: Side, pred: Side, weights: Unread | None) -> Points:
     shapes = [(true.name, true.labels.keys.shape), (pred.name, pred.labels.keys.shape)]
-    shape = common_shape([*shapes, (weighted.name, weighted.labels.shape)] if weighted else shapes)
-    _warn_of_different_indexes([x for x in (true, pred, weighted) if x and x.index is not None])
-    return Points(
-        _reshaped(true, shape), _reshaped(pred, shape), weighted and weighted.labels.reshape(shape)
+    if weights is None:
+        shape = common_shape(shapes)
+        return Points(_reshaped(true, shape), _reshaped(pred, shape), None)
+    shape = common_shape([*shapes, (weights.name, weights.labels.shape)])
+    return Points(_reshaped(true, shape), _reshaped(pred, shape), weights.labels.reshape(shape))
+
+
+def _by_id(true: Side, pred: Side, weights: Unread | None, options: Options) -> Points:
+    for side in (true, pred):
+        if side.ids is None and side.origin and side.origin.is_renumbered:
+            warn(
+                f"{side.name} goes by position, whatever its index. To join it by index, pass "
+                f"Partition(series, ids=series.index); to keep the positions, pass its .to_numpy()."
+            )
+    index = (
+        weights.origin.index
+        if weights and weights.origin and weights.origin.is_renumbered
+        else None
     )
+    if index is not None and not np.array_equal(index, own_ids(true).values()):
+        warn(
+            f"sample_weight follows the order of {true.name}, but its index is not those ids. "
+            "Reorder it, or pass its .to_numpy() to keep the positions."
+        )
+    if weights and is_on_dask(weights.labels):
+        weights = weights._replace(labels=as_weights(weights.labels.compute(), weights.name))
+    return _by_position(*joined(true, pred, options), weights)
+
+
+def as_line(side: Side) -> Side:
+    return _reshaped(side, _flattened(side.labels.keys.shape))
 
 
 def _reshaped(side: Side, shape: Shape) -> Side:
@@ -90,7 +154,7 @@ def common_shape(named_shapes: Sequence[tuple[str, Shape]]) -> Shape:
             )
         raise ValueError(
             f"{first_name} has shape {first} and {name} has shape {other}. "
-            "They must be 1D and equally long, or have the same shape."
+            "They must be 1D and equally long, or have the same shape." + either(_ROWS_ADVICE, "")
         )
     return shape
 
@@ -98,14 +162,3 @@ def common_shape(named_shapes: Sequence[tuple[str, Shape]]) -> Shape:
 def _flattened(shape: Shape) -> Shape:
     is_line = len(shape) == 2 and any(isinstance(size, int) and size == 1 for size in shape)
     return (shape[0] * shape[1],) if is_line else shape
-
-
-def _warn_of_different_indexes(sides: Sequence[Side | Unread]) -> None:
-    for side in sides[1:]:
-        if not sides[0].index.equals(side.index):
-            first_name, name = sides[0].name, side.name
-            warn(
-                f"{first_name} and {name} are compared by position, but the two indexes differ. "
-                f"To align them by index, pass {name}.reindex({first_name}.index); to keep the "
-                f"positions, pass {name}.to_numpy()."
-            )

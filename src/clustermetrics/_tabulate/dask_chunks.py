@@ -11,6 +11,7 @@ import numpy as np
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra, is_instance
 from .._labels.distinct import decoded
+from .._labels.origins import Indexed
 from .._labels.points import UnreadPoints, common_shape
 from .._labels.sides import Side, Unread
 
@@ -24,7 +25,7 @@ def aligned_chunks(points: UnreadPoints) -> list[tuple[Any, ...]]:
     if not any(map(_is_series, named.values())):
         return list(zip(*_array_chunks(named), strict=True))
     for side in sides:
-        if side.index is not None and np.any(side.index != np.arange(len(side.index))):
+        if isinstance(side.origin, Indexed) and side.origin.is_renumbered:
             warn(
                 f"{side.name} is compared with a Dask Series by position, whatever its index. To "
                 f"keep the positions, pass {side.name}.to_numpy(); to align them, merge the two in "

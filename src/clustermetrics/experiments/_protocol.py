@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import contingency, evaluate
+from .. import Partition, contingency, evaluate
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.options import (
@@ -197,6 +197,9 @@ def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
     views, labels = given
     try:
         n_samples = next(iter(named_views(views).values())).shape[0]
+        if isinstance(labels, Partition | Mapping):  # its ids are the rows of the views
+            labels = Partition(labels)
+            labels = (labels if labels.ids is None else labels.reindex(range(n_samples))).labels
         if n_samples != np.size(labels):
             raise ValueError(f"its views have {n_samples} rows, for {np.size(labels)} labels.")
         plain: dict[str, Any] = options | {"noise": None}

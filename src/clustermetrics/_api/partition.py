@@ -1,0 +1,176 @@
+"""The public partition."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InvalidParameterError
+from .._base.pickling import PickledByPublicName
+from .._base.types import Array, Labels, read_only
+from .._base.wording import plural
+from .._labels import members
+from .._labels.arrays import encode_array
+from .._labels.distinct import decoded, factorized
+from .._labels.ids import Ids, distinct_ids, ids_of
+from .._labels.join import own_ids, reindexed
+from .._labels.origins import DistinctSets
+from .._labels.points import as_line, common_shape
+from .._labels.sides import HoldsSide, Side, Unread, is_on_dask, loaded, side_of
+from .._table.state import FORMAT_VERSION, check_version
+
+
+class Partition(HoldsSide, PickledByPublicName):
+    """A clustering, encoded once and accepted wherever labels are.
+
+    Two partitions with ids are joined by id, and `missing` decides about an id that one of them
+    lacks. If only one side has ids, they are positions in the other. Weights follow the order of
+    the truth's `ids`.
+
+    Parameters
+    ----------
+    labels : array-like or mapping
+        Labels in any form that `evaluate` takes, or a mapping from id to label. They are copied,
+        unless they are a memory map, a chunked array or a Dask collection.
+    ids : array-like, optional
+        A different id for each label. Ids are equal as labels are, so "1" is not 1.
+
+    Examples
+    --------
+    >>> import clustermetrics as cm
+    >>> true = cm.Partition(["oak", "oak", "elm"], ids=["a", "b", "c"])
+    >>> cm.adjusted_rand_score(true, cm.Partition({"c": 0, "a": 1, "b": 1}))
+    1.0
+    """
+
+    __slots__ = ()
+
+    def __init__(self, labels: Labels, ids: Any = None) -> None:
+        side = side_of(labels, "labels", 0)
+        if ids is not None:
+            if side.ids:
+                raise InvalidParameterError("labels has ids already, so ids must be None.")
+            if isinstance(ids, set | frozenset):
+                raise InvalidParameterError("ids is a set, which has no order to match the labels.")
+            side, own = as_line(loaded(side)), distinct_ids(ids, "ids")
+            common_shape([("labels", side.labels.keys.shape), ("ids", (own.size,))])
+            side = Side(side.name, side.labels, own)
+        if isinstance(side, Side) and not isinstance(labels, np.memmap | Partition):
+            side = side._replace(labels=side.labels._replace(keys=side.labels.keys.copy("K")))
+        self._side = side._replace(name="") if side.name == "labels" else side
+
+    @classmethod
+    def from_clusters(cls, clusters: Any) -> Partition:
+        """Make a partition from the ids in each cluster. An id in two of them is an error.
+
+        Parameters
+        ----------
+        clusters : iterable of collections, or mapping
+            A cluster is labelled by its position, or by its key in a mapping. The `ids` keep the
+            order given. Sets have none, so then they ascend.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.Partition.from_clusters([["a", "b"], ["c"]]).labels.tolist()
+        [0, 0, 1]
+        """
+        return wrap(Side("", *members.from_clusters(clusters, "clusters")))
+
+    @classmethod
+    def from_pairs(cls, pairs: Any, ids: Any = None) -> Partition:
+        """Make a partition from matched pairs: its clusters are their connected components.
+
+        Parameters
+        ----------
+        pairs : iterable of pairs, array of shape (n, 2), or table of two columns
+            Repeats, and pairs of a point with itself, do no harm.
+        ids : array-like, optional
+            Every point, the unpaired ones too. By default the points in the pairs, ascending.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.Partition.from_pairs([("a", "b"), ("d", "b")], ids=list("abcd")).labels.tolist()
+        [0, 0, 1, 0]
+        """
+        return wrap(Side("", *members.from_pairs(pairs, None if ids is None else _ids(ids))))
+
+    @property
+    def ids(self) -> Array | None:
+        """The id of each point, or None if the points go by position."""
+        return read_only(self._side.ids.values()) if self._side.ids else None
+
+    @property
+    def labels(self) -> Array:
+        """The label of each point, as a masked array if any is missing."""
+        return read_only(decoded(self._loaded().labels))
+
+    def reindex(self, ids: Any) -> Partition:
+        """Return a partition over just these ids, with a missing label where this one lacks one.
+
+        Parameters
+        ----------
+        ids : array-like or Partition
+            The ids, or the partition whose ids are meant. If this partition has no ids, they are
+            positions in it.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.Partition({"a": 5, "b": 6}).reindex(["b", "z"]).labels.tolist()
+        [6, None]
+        """
+        side = reindexed(as_line(self._loaded()), _ids(ids))
+        return wrap(side._replace(name=self._side.name))
+
+    def _loaded(self) -> Side:
+        return loaded(side_of(self, "The partition", 0))
+
+    def __len__(self) -> int:
+        """The number of points."""
+        side = self._side
+        if isinstance(side, Unread) and not is_on_dask(side.labels):
+            return int(math.prod(side.labels.shape))
+        return self._loaded().labels.keys.size
+
+    def __repr__(self) -> str:
+        side = self._side
+        if isinstance(side, Unread):
+            return f"Partition: the labels in a {type(side.labels).__name__}, read in parts"
+        return f"Partition: {plural(len(self), 'point')}, by {'id' if side.ids else 'position'}"
+
+    def __getstate__(self) -> dict[str, Any]:
+        side = self._loaded()
+        labels, codes = factorized(side.labels)
+        return {
+            "version": FORMAT_VERSION,
+            "labels": labels,
+            "codes": codes,
+            "ids": side.ids.values() if side.ids else None,
+            "ids_from_file": bool(side.ids and side.ids.from_file),
+            "are_distinct_sets": isinstance(side.origin, DistinctSets),
+        }
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        try:
+            check_version(state["version"])
+        except ValueError as error:
+            raise ValueError(f"Cannot unpickle the partition: {error}.") from None
+        labels = encode_array(state["labels"], "labels").taken(state["codes"])
+        ids = None if state["ids"] is None else ids_of(state["ids"], "ids")
+        ids = ids and ids._replace(from_file=state["ids_from_file"])
+        self._side = Side("", labels, ids, DistinctSets() if state["are_distinct_sets"] else None)
+
+
+def wrap(side: Side | Unread) -> Partition:
+    partition = object.__new__(Partition)
+    partition._side = side
+    return partition
+
+
+def _ids(ids: Any) -> Ids:
+    return own_ids(ids._loaded()) if isinstance(ids, Partition) else distinct_ids(ids, "ids")

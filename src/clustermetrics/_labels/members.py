@@ -1,0 +1,109 @@
+"""Clusterings that list their members: mappings, clusters of ids, and pairs of ids."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._base.errors import InvalidParameterError
+from .._base.types import Array
+from .arrays import encode_array, encode_items
+from .distinct import concatenate, factorized, python_labels
+from .encoded import Encoded
+from .ids import Ids, as_ids, distinct_ids, first_repeat, ids_of, locate
+from .libraries import columns_of, encode
+
+
+def from_mapping(mapping: Mapping[Any, Any], name: str) -> tuple[Encoded, Ids]:
+    return encode_items(list(mapping.values()), name), distinct_ids(list(mapping), name)
+
+
+def from_clusters(clusters: Any, name: str) -> tuple[Encoded, Ids]:
+    """A cluster is labelled by its position, or by its key in a mapping."""
+    is_named = isinstance(clusters, Mapping)
+    items: list[Any] = []
+    sizes, is_ordered = [], not isinstance(clusters, Set)
+    for cluster in clusters.values() if is_named else _members(clusters, name, "clusters"):
+        members = _members(cluster, name, "clusters")
+        items += members
+        sizes.append(len(members))
+        is_ordered &= not isinstance(cluster, Set)
+    labels = (
+        encode_items(list(clusters), name)
+        if is_named
+        else encode_array(np.arange(len(sizes)), name)
+    )
+    ids, owners = ids_of(items, name), np.repeat(np.arange(len(sizes)), sizes)
+    require_one_cluster_each(ids, owners, f"{name} has the id", "cluster")
+    if not is_ordered:  # an order that no hash decides, for weights and results to follow
+        order = np.argsort(factorized(ids.encoded)[1])
+        ids, owners = Ids(ids.encoded.taken(order)), owners[order]
+    return labels.taken(owners), ids
+
+
+def require_one_cluster_each(ids: Ids, owners: Array, subject: str, unit: str) -> None:
+    if (repeat := first_repeat(ids)) is None:
+        return
+    first, second = owners[np.argmax(ids.encoded.keys == ids.encoded.keys[repeat])], owners[repeat]
+    where = f"in two clusters, {unit}s {first} and" if first != second else f"twice in {unit}"
+    raise ValueError(
+        f"{subject} {ids.at(repeat)!r} {where} {second}. A point can be in one cluster only. If "
+        "these are matched pairs, call Partition.from_pairs."
+    )
+
+
+def from_pairs(pairs: Any, ids: Ids | None) -> tuple[Encoded, Ids]:
+    """Clusters are numbered in the order of their first points."""
+    ends = _ends(pairs)
+    if ids is None:
+        values, positions = factorized(ends.encoded)
+        ids = ids_of(values, "pairs")
+    else:
+        positions = locate(ends, ids)
+        if (unknown := np.flatnonzero(positions < 0)).size:
+            raise ValueError(
+                f"Pair {unknown[0] // 2} names {ends.at(unknown[0])!r}, which is not among the "
+                "ids. They must list every point."
+            )
+    return encode_array(_core.connected_components(positions, ids.size, 0), "pairs"), ids
+
+
+def _ends(pairs: Any) -> Ids:
+    """The two ids of each pair in turn."""
+    if (columns := columns_of(pairs)) is not None:
+        _require_two_columns((len(pairs), len(columns)))
+        joined = concatenate([ids_of(column, "pairs").values() for column in columns])
+        return ids_of(joined.reshape(2, -1).T.ravel(), "pairs")
+    if getattr(pairs, "ndim", 1) > 1 and not hasattr(pairs, "tocoo"):
+        encoded = encode(pairs, "pairs")
+        _require_two_columns(encoded.keys.shape)
+        return as_ids(encoded.reshaped((encoded.keys.size,)), "pairs")
+    items: list[Any] = []
+    for pair in _members(pairs, "pairs", "pairs"):
+        if len(members := _members(pair, "pairs", "pairs")) != 2:
+            raise ValueError(f"Pair {len(items) // 2} must hold two ids, not {len(members)}.")
+        items += members
+    return ids_of(items, "pairs")
+
+
+def _require_two_columns(shape: tuple[int, ...]) -> None:
+    if shape[1:] != (2,):
+        raise ValueError(f"pairs must have a row of two ids for each pair: shape is {shape}.")
+
+
+def _members(collection: Any, name: str, kind: str) -> list[Any]:
+    if type(collection) in (tuple, list, set, frozenset):
+        return list(collection)
+    is_table = columns_of(collection) is not None or hasattr(collection, "tocoo")
+    is_single = isinstance(collection, str | bytes) or getattr(collection, "ndim", 1) == 0
+    if is_table or is_single or not isinstance(collection, Iterable):
+        raise InvalidParameterError(
+            f"{name} must be a list of {kind}, each a collection of ids, but is or holds a value "
+            f"of type {type(collection).__name__}."
+        )
+    if isinstance(collection, np.ndarray) and collection.ndim == 1:
+        return python_labels(collection)
+    return list(collection)
