@@ -3,6 +3,7 @@
 import array
 import datetime
 import decimal
+import io
 import itertools
 import math
 import zoneinfo
@@ -41,7 +42,17 @@ def polars_after_other_columns(values):
     return pl.concat([other, pl.Series(values, dtype=pl.Categorical)])[3:]
 
 
+class OnlyInterface:
+    def __init__(self, values):
+        self._array = np.array(values)
+        self.__array_interface__ = self._array.__array_interface__
+
+
 CONTAINERS = {
+    "array interface": OnlyInterface(HUGE),
+    "dict values": dict(enumerate(HUGE)).values(),
+    "arrow views": pa.array(WORDS, pa.string_view()),
+    "arrow binary views": pa.array([word.encode() for word in WORDS], pa.binary_view()),
     "tuple": tuple(HUGE),
     "array.array": array.array("q", HUGE),
     "beyond 64 bits": [2**70 + code for code in CODES],
@@ -185,6 +196,12 @@ def test_missing_labels(name):
 )
 def test_empty_containers(empty):
     assert cm.contingency(empty, []).shape == (0, 0)
+
+
+def test_a_generator_but_no_open_file():
+    assert cm.contingency((x for x in WORDS), map(int, PRED)) == cm.contingency(WORDS, PRED)
+    with pytest.raises(ValueError, match="Partition.read"):
+        cm.evaluate(io.StringIO("a\na"), [0, 0])
 
 
 def test_many_distinct_strings():

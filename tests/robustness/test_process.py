@@ -70,6 +70,35 @@ def test_a_forked_child_can_score():
     assert run(script).split() == ["0"] * 5
 
 
+def test_an_accumulator_that_is_busy_at_a_fork():
+    script = """
+        counter, (inside, forked) = cm.Accumulator(), (threading.Event() for _ in range(2))
+        counter.update(["a"], ["a"])
+
+        class Slow:
+            def __hash__(self):
+                if counter._lock.locked() and os.getpid() == parent:
+                    inside.set()
+                    forked.wait()
+                return 0
+
+        def work():
+            counter.update([Slow()], ["a"])
+            counter.table()
+
+        parent = os.getpid()
+        threading.Thread(target=work).start()
+        assert inside.wait(20)
+        if not (child := os.fork()):
+            signal.alarm(20)
+            counter.update(["b"], ["b"])
+            os._exit(counter.table().total)
+        forked.set()
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """
+    assert run(script) == "3"
+
+
 def test_exit_while_a_daemon_thread_is_scoring():
     script = """
         pair = workloads.make("noisy-1e5-1e3")

@@ -183,3 +183,22 @@ def test_a_batch_that_could_never_be_added_is_refused(order):
     with pytest.raises(ValueError, match="fractional"):
         counter.update([0, 1], second[0], sample_weight=second[1])
     assert counter.table().total == 20 * sum(first[1] or [2])
+
+
+def test_accumulators_add():
+    true, pred = workloads.make("noisy-3e3-50")
+    counters = [cm.Accumulator(noise=0) for _ in range(4)]
+    for counter, *batch in zip(counters, np.split(true, 3), np.split(pred, 3), strict=False):
+        counter.update(*batch)
+    whole = cm.contingency(true, pred, noise=0)
+    total = sum(pickle.loads(pickle.dumps(counters[::-1])))
+    assert total.table() == sum(counters).table() == whole
+    total.update([0], [1])
+    assert [counter.table().total for counter in (*counters, total)] == [1000] * 3 + [0, 3001]
+    first = counters[0]
+    first += first
+    assert counters[0].table().total == 2000
+    with pytest.raises(ValueError, match="one has noise=None and the other noise=0"):
+        cm.Accumulator() + first
+    with pytest.raises(TypeError):
+        first + whole

@@ -7,6 +7,7 @@ import warnings
 import dask
 import dask.array as da
 import dask.dataframe as dd
+import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -149,3 +150,42 @@ def test_a_parquet_column_beside_other_sources(parquet):
         assert cm.contingency(true, pred) == cm.contingency(TRUE, PRED)
     with pytest.warns(UserWarning, match="by position"):
         cm.contingency(true, pd.Series(PRED)[::-1])
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks", "p2p"])
+def test_arrays_from_separate_shuffles_warn(parquet, method):
+    with dask.config.set({"dataframe.shuffle.method": method}):
+        lazy = merged(dd.read_parquet(parquet))
+        for pair in (
+            (lazy["true"].values, lazy["pred"].values),
+            (lazy["true"].to_dask_array(lengths=True), PRED),
+            (lazy["true"], lazy["pred"].values),
+            (TRUE, lazy["pred"]),
+        ):
+            # Raised as an error, so that nothing is computed from rows in a chance order.
+            with pytest.raises(UserWarning, match="same Dask shuffle.*Pass Series"):
+                cm.evaluate(*pair)
+        both = lazy[["true", "pred"]].to_dask_array(lengths=True)
+        assert cm.contingency(both[:, 0], both[:, 1]) == cm.contingency(TRUE, PRED)
+
+
+def test_an_index(parquet):
+    lazy = dd.read_parquet(parquet).set_index("true")
+    assert cm.contingency(lazy.index, lazy["pred"]) == cm.contingency(TRUE, PRED)
+    index = dd.from_pandas(pd.Series(0, TRUE), 3, sort=False).index
+    assert cm.contingency(index, PRED) == cm.contingency(TRUE, PRED)
+
+
+def test_a_file_that_no_worker_can_open(tmp_path):
+    with h5py.File(tmp_path / "f.h5", "w", driver="core", backing_store=False) as file:
+        true = file.create_dataset("true", data=TRUE)
+        assert cm.contingency(true, da.from_array(PRED, 20_000)) == cm.contingency(TRUE, PRED)
+
+
+def test_warnings_come_back_from_the_workers():
+    labels = da.from_array(np.array([0, 1, 255, 255], np.uint8), 2)
+    with pytest.warns(UserWarning, match="has 255"):
+        cm.evaluate(labels, labels, ignore=-1)
+    rows = da.from_array(np.eye(3)[TRUE % 3], (20_000, 3))
+    with pytest.warns(UserWarning, match="one-hot"):
+        cm.evaluate(rows, rows)

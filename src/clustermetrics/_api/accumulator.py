@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import os
 import threading
+import weakref
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +20,14 @@ from .._base.options import (
 from .._base.pickling import PickledByPublicName
 from .._base.types import Array, Labels
 from .._labels.points import Points, pair_up
-from .._table.labelled import LabelledTable, add_tables, add_totals, require_addable, stacked
+from .._table.labelled import (
+    LabelledTable,
+    add_tables,
+    add_totals,
+    require_addable,
+    require_equal_rules,
+    stacked,
+)
 from .._tabulate.router import count
 from .._tabulate.rules import require_points
 from .contingency import Contingency, wrap
@@ -39,7 +49,8 @@ class _State(NamedTuple):
 class Accumulator(PickledByPublicName):
     """Build one table from batches, with the result of a single call on all the points.
 
-    It can be pickled, and shared between threads.
+    It can be pickled, and shared between threads. Accumulators with equal options add, with ``+``
+    or `sum`, so each process of a distributed job can keep its own.
     """
 
     @takes_options
@@ -67,7 +78,7 @@ class Accumulator(PickledByPublicName):
         """
         self._options = parse_options(ignore, noise, noise_as, missing, n_threads)
         self._state = _State()
-        self._lock = threading.Lock()
+        self._new_lock()
 
     def update(
         self, labels_true: Labels, labels_pred: Labels, *, sample_weight: Any = None
@@ -84,7 +95,9 @@ class Accumulator(PickledByPublicName):
                 if isinstance(self._state.input_total, int):
                     self._buffer(points.true.labels.keys, points.pred.labels.keys)
                     return
-        table = count(points, self._options)
+        self._add(count(points, self._options))
+
+    def _add(self, table: LabelledTable) -> None:
         with self._lock:
             if isinstance(table.input_total, float):
                 self._flush()
@@ -100,6 +113,25 @@ class Accumulator(PickledByPublicName):
         table = self._merged()
         require_points(table)
         return wrap(table, self._options.threads)
+
+    def __iadd__(self, other: Accumulator) -> Accumulator:
+        if not isinstance(other, Accumulator):
+            return NotImplemented
+        table = other._merged()
+        require_equal_rules(self._options.rules, table.rules)
+        self._add(table)
+        return self
+
+    def __add__(self, other: Accumulator) -> Accumulator:
+        return copy.copy(self).__iadd__(other)
+
+    def __radd__(self, other: int) -> Accumulator:
+        """Let `sum` start from 0."""
+        return copy.copy(self) if isinstance(other, int) and other == 0 else NotImplemented
+
+    def _new_lock(self) -> None:
+        self._lock = threading.Lock()
+        _LIVING[id(self)] = self
 
     def _merged(self) -> LabelledTable:
         with self._lock:
@@ -148,11 +180,23 @@ class Accumulator(PickledByPublicName):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         table = state["table"]._table._replace(had_points=state["had_points"])
-        self._options, self._lock = Options(table.rules, state["threads"]), threading.Lock()
+        self._options = Options(table.rules, state["threads"])
+        self._new_lock()
         self._state = _State((table,), None, 0, table.input_total)
 
     def __repr__(self) -> str:
         return f"Accumulator: total {self._state.input_total:,} so far"
+
+
+def _unlock_after_fork() -> None:
+    """The thread that held a lock does not exist in the child. The state is whole at any time."""
+    for accumulator in list(_LIVING.values()):
+        accumulator._new_lock()
+
+
+_LIVING: weakref.WeakValueDictionary[int, Accumulator] = weakref.WeakValueDictionary()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_after_fork)
 
 
 def _can_wait(points: Points) -> bool:

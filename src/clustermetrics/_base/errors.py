@@ -1,11 +1,15 @@
 """Errors and warnings that the whole package shares."""
 
+import contextlib
 import math
 import numbers
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
 from types import FrameType
+
+_HELD_WARNINGS: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 
 
 class InvalidParameterError(ValueError, TypeError):
@@ -37,8 +41,22 @@ def check_non_negative(name: str, value: object) -> float:
 
 def warn(message: str) -> None:
     """Warn at the first caller outside this package."""
+    if (held := _HELD_WARNINGS.get()) is not None:
+        held.append(message)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("clustermetrics."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, UserWarning, stacklevel=level)
+
+
+@contextlib.contextmanager
+def holding_warnings() -> Iterator[list[str]]:
+    """Collect what `warn` is given. Unlike `warnings.catch_warnings`, this is safe in a thread."""
+    held: list[str] = []
+    token = _HELD_WARNINGS.set(held)
+    try:
+        yield held
+    finally:
+        _HELD_WARNINGS.reset(token)

@@ -20,4 +20,6 @@ def import_extra(module: str, extra: str) -> Any:
 def is_instance(value: object, module: str, *classes: str) -> bool:
     """`isinstance` for the classes of a library that may not be loaded."""
     library = sys.modules.get(module)
+    if library is None:
+        return False
     return any(isinstance(value, getattr(library, name, ())) for name in classes)

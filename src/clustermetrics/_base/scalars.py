@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .tensors import on_host
+
 NEVER_MISSING = frozenset({str, bytes, int, bool})
 BUILT_IN = NEVER_MISSING | {float, type(None)}
 
@@ -28,7 +30,7 @@ def plain_scalar(label: Any) -> Any:
         return label.as_py()
     if not hasattr(label, "__array__"):
         return label
-    array = np.asarray(label)
+    array = np.asarray(on_host(label, "label"))
     if array.ndim:
         raise TypeError(f"an array of shape {array.shape} is not one label")
     return array[()] if array.dtype.kind in "mM" else array.item()

@@ -12,7 +12,7 @@ from .._base.wording import option
 from .._files.inputs import Inputs
 from .._files.reader import Column
 from .._files.text import is_text
-from .._labels.checks import find_twin
+from .._labels.checks import mistyped
 from .._labels.distinct import decode_keys, distinct_keys, is_among
 from .._labels.sides import Side
 
@@ -39,7 +39,7 @@ def _label(name: str, text: str, column: Column, side: Side) -> Any:
     labels, _ = decode_keys(side.labels, distinct_keys(side.labels))
     if is_among(labels, [label]).any():
         return label
-    if is_text(column.values) and (twin := find_twin(labels, label)) is not None:
+    if is_text(column.values) and (twin := mistyped(labels, [label]).get(label)) is not None:
         raise ValueError(
             f"{side.name} has no label {text!r}, but has {twin!r}. Labels are text as written, "
             f"so pass {option(name, twin)}."

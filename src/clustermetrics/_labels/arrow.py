@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import Any
 
@@ -33,7 +34,8 @@ def encode_arrow(values: Any, name: str, threads: int) -> Encoded:
         encoded = encode_array(values.to_numpy(), name)
         return as_instants(encoded) if getattr(kind, "tz", None) else encoded
     if str(kind) in ("string_view", "binary_view") or types.is_fixed_size_binary(kind):
-        values = values.cast("large_string" if "string" in str(kind) else "large_binary")
+        with contextlib.suppress(arrow.ArrowNotImplementedError):  # pyarrow 16 casts no views
+            values = values.cast("large_string" if "string" in str(kind) else "large_binary")
     if str(values.type).removeprefix("large_") in ("string", "binary"):
         return _encode_strings(values, threads)
     return encode_objects(values.to_pylist(), name)

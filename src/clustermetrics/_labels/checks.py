@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -27,14 +29,31 @@ def missing_error(side: Side) -> ValueError:
     )
 
 
-def find_twin(labels: Array, value: Any) -> Any:
-    """The label that an option which matched nothing may have meant: -1 for "-1", and the like."""
+def mistyped(labels: Array, values: Collection[Any]) -> dict[Any, Any]:
+    """For each value of an option that matches no label, the label that it may have meant."""
+    twins = {value: _twins(value, labels.dtype) for value in values}
+    # One pass over the labels leaves the few that can matter.
+    near = labels[is_among(labels, [*values, *itertools.chain(*twins.values())])]
+    meant = {}
+    for value in values if len(near) else ():
+        if not is_among(near, [value]).any() and len(found := near[is_among(near, twins[value])]):
+            meant[value] = found[:1].tolist()[0]
+    return meant
+
+
+def _twins(value: Any, dtype: np.dtype[Any]) -> list[Any]:
+    """Such as -1 for "-1", "-1.0" for -1, and among bytes 255 for -1."""
     text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
     twins = [text, text.encode(errors="replace"), *(value if isinstance(value, tuple) else ())]
-    if (number := as_number(text)) is not None and abs(number) < 2**64:
-        twins += [number, f"{number:.20g}", str(float(number)), f"{number:.18e}"]
-    found = labels[is_among(labels, twins)]
-    return found[:1].tolist()[0] if len(found) else None
+    number = as_number(text)
+    if number is None or not abs(number) < 2**64:
+        return twins
+    twins += [number, f"{number:.20g}", str(float(number)), f"{number:.18e}"]
+    if dtype.kind in "iu" and not np.iinfo(dtype).min <= number <= np.iinfo(dtype).max:
+        # A cast has wrapped the label around, perhaps in a narrower type than it has now.
+        spans = [2**bits for bits in (8, 16, 32, 64) if -(2 ** (bits - 1)) <= number < 2**bits]
+        twins += [number + span if number < 0 else number - span for span in spans]
+    return twins
 
 
 def check_floats(name: str, labels: Array) -> None:

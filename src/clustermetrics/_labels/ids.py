@@ -9,11 +9,12 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import InvalidParameterError
+from .._base.tensors import on_host
 from .._base.types import Array
 from .arrays import encode_array, encode_items, encode_string_chunks
 from .distinct import concatenate, decode_keys, factorized, missing_points, python_labels
 from .encoded import Encoded, from_codes
-from .libraries import encode
+from .libraries import encode, is_stream
 from .objects import object_array
 
 # Stands between the parts of an id that a file holds in several columns.
@@ -44,6 +45,7 @@ class Ids(NamedTuple):
 
 def ids_of(values: Any, name: str) -> Ids:
     """A copy of the ids in any container. They may still repeat."""
+    values = on_host(list(values) if is_stream(values) else values, name)
     if isinstance(values, Sequence | Set | Mapping) and not isinstance(values, str | bytes):
         return as_ids(encode_items(list(values), name), name)
     return as_ids(encode(values, name), name)

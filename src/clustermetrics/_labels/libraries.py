@@ -16,6 +16,7 @@ import numpy as np
 
 from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
+from .._base.tensors import on_host
 from .._base.types import Array, Labels
 from .arrays import encode_array, encode_sequence, encode_string_chunks
 from .arrow import encode_arrow
@@ -29,6 +30,8 @@ _JOINED_BYTES = 2**22
 
 def encode(labels: Labels, name: str, threads: int = 0) -> Encoded:
     """Encode any supported container. `name` is the argument's, for messages."""
+    if not isinstance(labels, np.ndarray):
+        labels = on_host(labels, name)
     if isinstance(labels, np.ndarray):
         if is_instance(labels, "numpy.ma", "MaskedArray") and labels.dtype.names is None:
             return encode_array(np.asarray(labels), name, threads).masked(
@@ -46,14 +49,12 @@ def encode(labels: Labels, name: str, threads: int = 0) -> Encoded:
         return _encode_polars(labels, name, threads)
     if is_instance(labels, "pyarrow", "Array", "ChunkedArray"):
         return encode_arrow(labels, name, threads)
-    if is_instance(labels, "torch", "Tensor"):
-        return encode_array(tensor_to_numpy(labels, name), name)
     if is_instance(labels, "igraph", "Clustering"):
         return encode_sequence(labels.membership, name)
     if hasattr(labels, "__array__") or hasattr(labels, "__array_interface__"):
         return encode(np.asanyarray(labels), name, threads)
     if is_stream(labels):
-        return encode_sequence(list(labels), name)
+        return encode(list(labels), name, threads)
     raise InvalidParameterError(
         f"{name} must be a list, array or column of labels, not {type(labels).__name__}."
         + _advice(labels)
@@ -91,15 +92,6 @@ def only_column(table: Any, name: str) -> Any:
             "table, or Partition(labels, ids) for a column of each."
         )
     return columns[0]
-
-
-def tensor_to_numpy(tensor: Any, name: str) -> Array:
-    if tensor.device.type != "cpu":
-        raise InvalidParameterError(f"{name} is on device {tensor.device}. Pass {name}.cpu().")
-    if tensor.dtype == sys.modules["torch"].bfloat16:
-        tensor = tensor.float()
-    array: Array = tensor.numpy(force=True)
-    return array
 
 
 def _encode_pandas(labels: Any, name: str, threads: int) -> Encoded:

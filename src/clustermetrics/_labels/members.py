@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import InvalidParameterError
+from .._base.tensors import on_host
 from .._base.types import Array
 from .arrays import encode_array, encode_items
 from .distinct import concatenate, factorized, python_labels
@@ -104,6 +105,7 @@ def _members(collection: Any, name: str, kind: str) -> list[Any]:
             f"{name} must be a list of {kind}, each a collection of ids, but is or holds a value "
             f"of type {type(collection).__name__}."
         )
+    collection = on_host(collection, name)
     if isinstance(collection, np.ndarray) and collection.ndim == 1:
         return python_labels(collection)
     return list(collection)

@@ -12,10 +12,11 @@ import numpy as np
 from .._base.errors import InvalidParameterError, warn
 from .._base.options import Options
 from .._base.types import Array, Labels
-from .._base.wording import either, option
+from .._base.wording import either
 from .join import joined, own_ids
-from .origins import DistinctSets, origin_of
-from .sides import Side, Unread, as_clusters, is_on_dask, loaded, side_of
+from .misreads import warn_of_misreading
+from .origins import DistinctSets
+from .sides import Side, Unread, as_clusters, computed, loaded, side_of, weights_of
 from .weights import as_weights
 
 Shape = tuple[int, ...]
@@ -41,14 +42,12 @@ class UnreadPoints(NamedTuple):
 def pair_up(
     labels_true: Labels, labels_pred: Labels, weights: Any, options: Options, *, images: bool = True
 ) -> Points | UnreadPoints:
-    in_parts = any(map(is_on_dask, (labels_true, labels_pred, weights)))
-    true = side_of(labels_true, "labels_true", options.threads, in_parts=in_parts)
-    pred = side_of(labels_pred, "labels_pred", options.threads, in_parts=in_parts)
-    weighted = None
-    if weights is not None:
-        name = option("sample_weight")
-        values = weights if is_on_dask(weights) else as_weights(weights, name)
-        weighted = Unread(name, values, None, origin_of(weights))
+    weighted = weights_of(weights)
+    true, pred = (
+        # An array waits to be encoded, since the other side may have it cut into parts.
+        Unread(name, x) if isinstance(x, np.ndarray) else side_of(x, name, options.threads)
+        for name, x in (("labels_true", labels_true), ("labels_pred", labels_pred))
+    )
     if true.origin or pred.origin:
         true, pred = _resolve_sets(true, pred), _resolve_sets(pred, true)
     if true.ids or pred.ids:
@@ -58,16 +57,21 @@ def pair_up(
         _require_flat(true)
         _require_flat(pred)
     points: Points | UnreadPoints
-    if isinstance(true, Unread) or isinstance(pred, Unread) or in_parts:
+    if any(map(_is_outside_memory, (true, pred, weighted))):
         points = UnreadPoints(true, pred, weighted)
     else:
-        points = _by_position(true, pred, weighted)
+        points = by_position(loaded(true, options.threads), loaded(pred, options.threads), weighted)
+        warn_of_misreading(points.true, points.pred)
     known = [(side.name, side.origin) for side in (true, pred, weighted) if side and side.origin]
     for (name, origin), (other_name, other) in itertools.combinations(known, 2):
         if problem := origin.disagreement(other, name, other_name):
             warn(problem)
             break
     return points
+
+
+def _is_outside_memory(side: Side | Unread | None) -> bool:
+    return isinstance(side, Unread) and not isinstance(side.labels, np.ndarray)
 
 
 def _resolve_sets(side: Side | Unread, other: Side | Unread) -> Side | Unread:
@@ -86,7 +90,7 @@ def _resolve_sets(side: Side | Unread, other: Side | Unread) -> Side | Unread:
     return side
 
 
-def _by_position(true: Side, pred: Side, weights: Unread | None) -> Points:
+def by_position(true: Side, pred: Side, weights: Unread | None) -> Points:
     shapes = [(true.name, true.labels.keys.shape), (pred.name, pred.labels.keys.shape)]
     if weights is None:
         shape = common_shape(shapes)
@@ -112,13 +116,15 @@ def _by_id(true: Side, pred: Side, weights: Unread | None, options: Options) -> 
             f"sample_weight follows the order of {true.name}, but its index is not those ids. "
             "Reorder it, or pass its .to_numpy() to keep the positions."
         )
-    if weights and is_on_dask(weights.labels):
-        weights = weights._replace(labels=as_weights(weights.labels.compute(), weights.name))
-    return _by_position(*joined(true, pred, options), weights)
+    if weights:
+        weights = weights._replace(labels=as_weights(computed(weights.labels), weights.name))
+    points = by_position(*joined(true, pred, options), weights)
+    warn_of_misreading(points.true, points.pred)
+    return points
 
 
 def as_line(side: Side) -> Side:
-    return _reshaped(side, _flattened(side.labels.keys.shape))
+    return _reshaped(side, flattened(side.labels.keys.shape))
 
 
 def _reshaped(side: Side, shape: Shape) -> Side:
@@ -129,7 +135,7 @@ def _reshaped(side: Side, shape: Shape) -> Side:
 
 def _require_flat(side: Side | Unread) -> None:
     labels = side.labels.keys if isinstance(side, Side) else side.labels
-    if getattr(labels, "ndim", 1) > 1 and len(_flattened(tuple(labels.shape))) > 1:
+    if getattr(labels, "ndim", 1) > 1 and len(flattened(tuple(labels.shape))) > 1:
         raise ValueError(
             f"{side.name} must be 1D: shape is {labels.shape}. For images and volumes use evaluate "
             "or contingency; for one-hot rows or probabilities take the argmax first."
@@ -142,11 +148,11 @@ def common_shape(named_shapes: Sequence[tuple[str, Shape]]) -> Shape:
         if not shape:
             raise InvalidParameterError(f"{name} must be 1D: shape is (). It is a single value.")
     first_name, first = named_shapes[0]
-    shape = _flattened(first)
+    shape = flattened(first)
     for name, other in named_shapes[1:]:
-        if _flattened(other) == shape:
+        if flattened(other) == shape:
             continue
-        if len(shape) == len(_flattened(other)) == 1:
+        if len(shape) == len(flattened(other)) == 1:
             sizes = [shape[0], math.prod(other)]
             raise ValueError(
                 f"Found input variables with inconsistent numbers of samples: {sizes}. "
@@ -159,6 +165,6 @@ def common_shape(named_shapes: Sequence[tuple[str, Shape]]) -> Shape:
     return shape
 
 
-def _flattened(shape: Shape) -> Shape:
+def flattened(shape: Shape) -> Shape:
     is_line = len(shape) == 2 and any(isinstance(size, int) and size == 1 for size in shape)
     return (shape[0] * shape[1],) if is_line else shape

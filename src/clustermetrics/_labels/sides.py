@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence, Set
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
+from .._base.extras import is_instance
 from .._base.types import Labels
+from .._base.wording import option
 from . import members
 from .distinct import decoded
 from .encoded import Encoded
 from .ids import Ids
 from .libraries import encode, is_stream
-from .origins import DistinctSets, Origin, origin_of
+from .origins import DistinctSets, Indexed, Origin, origin_of
+from .weights import as_weights
 
 
 class Side(NamedTuple):
@@ -46,10 +50,40 @@ def is_on_dask(value: object) -> bool:
     return dask is not None and dask.is_dask_collection(value)
 
 
-def side_of(labels: Labels, name: str, threads: int, *, in_parts: bool = False) -> Side | Unread:
-    """`in_parts` leaves a NumPy array unread too, for a call that will cut it up anyway."""
+def chunk_shape(array: Any) -> tuple[int, ...] | None:
+    """The unit in which an array is stored, if it is one that reads only what is sliced."""
+    shape = getattr(array, "shape", None)
+    if not isinstance(shape, tuple) or not hasattr(array, "__getitem__"):
+        return None
+    if is_instance(array, "xarray", "DataArray"):
+        stored = array.encoding.get("preferred_chunks")
+        return stored and tuple(stored.get(name, 1) for name in array.dims)
+    if hasattr(array, "chunking"):  # netCDF
+        chunks = array.chunking()
+    elif hasattr(array, "chunks"):
+        chunks = getattr(array, "chunksize", array.chunks)
+    else:
+        return None
+    is_regular = isinstance(chunks, tuple | list) and all(isinstance(x, Integral) for x in chunks)
+    return tuple(chunks) if is_regular else (1,) * len(shape)
+
+
+def weights_of(weights: Any) -> Unread | None:
+    """Weights are never encoded. They are a checked NumPy array, or are read in parts."""
+    if weights is None or isinstance(weights, Unread):
+        return weights
+    name, origin = option("sample_weight"), origin_of(weights)
+    in_parts = _is_read_in_parts(weights, origin)
+    return Unread(name, weights if in_parts else as_weights(weights, name), None, origin)
+
+
+def _is_read_in_parts(values: Any, origin: Origin | None) -> bool:
+    return not isinstance(origin, Indexed) and (is_on_dask(values) or bool(chunk_shape(values)))
+
+
+def side_of(labels: Labels, name: str, threads: int) -> Side | Unread:
     if isinstance(labels, np.ndarray):
-        return Unread(name, labels) if in_parts else Side(name, encode(labels, name, threads))
+        return Side(name, encode(labels, name, threads))
     if isinstance(labels, HoldsSide):
         return labels._side if labels._side.name else labels._side._replace(name=name)
     if isinstance(labels, Side | Unread):
@@ -61,7 +95,7 @@ def side_of(labels: Labels, name: str, threads: int, *, in_parts: bool = False) 
     if isinstance(labels, list | tuple | Set) and isinstance(next(iter(labels), None), Set):
         return _side_of_sets(labels, name)
     origin = origin_of(labels)
-    if is_on_dask(labels):
+    if _is_read_in_parts(labels, origin):
         return Unread(name, labels, None, origin)
     return Side(name, encode(labels, name, threads), None, origin)
 
@@ -81,9 +115,13 @@ def as_clusters(side: Side) -> Side:
     return Side(side.name, *members.from_clusters(decoded(side.labels), side.name))
 
 
-def loaded(side: Side | Unread) -> Side:
+def loaded(side: Side | Unread, threads: int = 0) -> Side:
     """For the steps that need every point at once."""
     if isinstance(side, Side):
         return side
-    labels = side.labels.compute() if is_on_dask(side.labels) else side.labels
-    return Side(side.name, encode(labels, side.name), None, side.origin)
+    labels = side.labels if isinstance(side.labels, np.ndarray) else computed(side.labels)
+    return Side(side.name, encode(labels, side.name, threads), None, side.origin)
+
+
+def computed(values: Any) -> Any:
+    return values.compute() if is_on_dask(values) else values

@@ -9,15 +9,14 @@ import numpy as np
 
 from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
+from .._base.tensors import on_host
 from .._base.types import Array
-from .libraries import only_column, tensor_to_numpy
+from .libraries import is_stream, only_column
 
 
 def as_weights(values: Any, name: str) -> Array:
     """Weights or counts as an array that the core reads. The core checks their values."""
-    values = only_column(values, name)
-    if is_instance(values, "torch", "Tensor"):
-        values = tensor_to_numpy(values, name)
+    values = on_host(list(values) if is_stream(values) else only_column(values, name), name)
     if is_instance(values, "numpy.ma", "MaskedArray") and np.ma.is_masked(values):
         raise ValueError(f"{name} has masked values. Fill them, with 0 to leave those points out.")
     try:

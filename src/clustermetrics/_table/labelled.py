@@ -33,16 +33,19 @@ def keeps_places(targets: Array) -> bool:
     return np.array_equal(targets, np.arange(len(targets), dtype=np.int32))
 
 
+def require_equal_rules(first: Rules, second: Rules) -> None:
+    for option, ours, theirs in zip(Rules._fields, first, second, strict=True):
+        if ours != theirs:
+            shown = [list(x) if isinstance(x, frozenset) else x for x in (ours, theirs)]
+            raise ValueError(
+                "Tables built under different options cannot be added: one has "
+                f"{option}={shown[0]!r} and the other {option}={shown[1]!r}."
+            )
+
+
 def require_addable(tables: Sequence[LabelledTable]) -> None:
-    first = tables[0]
     for table in tables[1:]:
-        for option, ours, theirs in zip(Rules._fields, first.rules, table.rules, strict=True):
-            if ours != theirs:
-                shown = [list(x) if isinstance(x, frozenset) else x for x in (ours, theirs)]
-                raise ValueError(
-                    "Tables built under different options cannot be added: one has "
-                    f"{option}={shown[0]!r} and the other {option}={shown[1]!r}."
-                )
+        require_equal_rules(tables[0].rules, table.rules)
     is_fractional = any(isinstance(table.core.total, float) for table in tables)
     if is_fractional and any(table.core.singleton_total for table in tables):
         raise ValueError(

@@ -1,1 +1,1 @@
-"""From two sides to their table: in memory or on Dask, and then the rules."""
+"""From two sides to their table: in memory, by blocks or on Dask, and then the rules."""

@@ -5,13 +5,15 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.options import Options
-from .._labels.points import Points, UnreadPoints, pair_up
+from .._labels.points import UnreadPoints
+from .._labels.sides import Unread
 from .._table.labelled import LabelledTable, add_tables
 from .._table.state import state_of, table_from_state
 from .dask_chunks import aligned_chunks
-from .in_memory import count_in_memory
+from .parts import count_part, few_distinct
 
 # Tables added by one task. More would sort each cell fewer times, but hold more in memory.
 _FAN_IN = 8
@@ -20,14 +22,15 @@ _FAN_IN = 8
 class _Partial:
     """A task's result, which can travel between workers."""
 
-    def __init__(self, table: LabelledTable) -> None:
-        self.table = table
+    def __init__(self, table: LabelledTable, warnings: list[str]) -> None:
+        self.table, self.warnings = table, warnings
 
-    def __getstate__(self) -> tuple[dict[str, Any], bool]:
-        return state_of(self.table), self.table.had_points
+    def __getstate__(self) -> tuple[dict[str, Any], bool, list[str]]:
+        return state_of(self.table), self.table.had_points, self.warnings
 
-    def __setstate__(self, state: tuple[dict[str, Any], bool]) -> None:
-        self.table = table_from_state(state[0], threads=1)._replace(had_points=state[1])
+    def __setstate__(self, state: tuple[dict[str, Any], bool, list[str]]) -> None:
+        table, had_points, self.warnings = state
+        self.table = table_from_state(table, threads=1)._replace(had_points=had_points)
 
     def __sizeof__(self) -> int:
         # The scheduler places tasks, and workers spill, by this size.
@@ -43,19 +46,21 @@ def count_on_dask(points: UnreadPoints, options: Options) -> LabelledTable:
     while len(level) > 1:
         level = [add(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
     result: _Partial = level[0].compute()
+    for message in result.warnings:  # the user would not see those of a worker
+        warn(message)
     return result.table
 
 
 def _count_chunk(
     options: Options, number: int, true: Any, pred: Any, weights: Any = None
 ) -> _Partial:
-    try:
-        points = pair_up(true, pred, weights, options)
-        assert isinstance(points, Points)
-        return _Partial(count_in_memory(points, options))
-    except ValueError as error:
-        raise type(error)(f"In chunk {number}: {error}") from None
+    sides = Unread("labels_true", true), Unread("labels_pred", pred)
+    table, warnings = count_part(
+        *sides, weights, options, where=f"chunk {number}", is_first=number == 0
+    )
+    return _Partial(table, warnings)
 
 
 def _add_partials(*partials: _Partial) -> _Partial:
-    return _Partial(add_tables([partial.table for partial in partials], 1))
+    warnings = few_distinct(message for partial in partials for message in partial.warnings)
+    return _Partial(add_tables([partial.table for partial in partials], 1), warnings)

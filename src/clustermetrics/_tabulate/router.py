@@ -10,7 +10,9 @@ from .. import _core
 from .._base.options import DEFAULTS, Options
 from .._base.types import Labels
 from .._labels.points import Points, UnreadPoints, pair_up
+from .._labels.sides import Unread, is_on_dask
 from .._table.labelled import LabelledTable
+from .by_blocks import count_by_blocks
 from .in_memory import count_in_memory
 from .rules import require_points
 
@@ -53,6 +55,13 @@ def count(
     """The table may be empty, since it may be one batch of many."""
     if isinstance(points, Points):
         return count_in_memory(points, options, labelled=labelled)
-    from .on_dask import count_on_dask
+    unread = [side.labels for side in points if isinstance(side, Unread)]
+    if not any(map(is_on_dask, unread)):
+        return count_by_blocks(points, options)
+    from . import dask_inputs, on_dask
 
-    return count_on_dask(points, options)
+    points = dask_inputs.checked(points)
+    if all(is_on_dask(x) or isinstance(x, np.ndarray) for x in unread):
+        return on_dask.count_on_dask(points, options)
+    # A worker may not see the file behind a chunked array, and zarr would then read zeros.
+    return count_by_blocks(dask_inputs.as_arrays(points), options)

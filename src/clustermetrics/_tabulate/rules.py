@@ -11,7 +11,7 @@ from .. import _core
 from .._base.errors import warn
 from .._base.types import Array
 from .._base.wording import option
-from .._labels.checks import check_floats, find_twin, missing_error
+from .._labels.checks import check_floats, missing_error, mistyped
 from .._labels.distinct import decode_keys, is_among, unify
 from .._labels.points import Points
 from .._labels.sides import Side
@@ -55,11 +55,11 @@ def _targets(side: Side, keys: Array, rule: _Rule, *, ordered: bool) -> tuple[Ar
         targets[~present] = rule.for_missing
     if rule.named:
         kept = ~is_among(labels, rule.named)
-        for value in rule.named if kept.all() else ():
-            if (twin := find_twin(labels, value)) is not None:
+        if np.count_nonzero(~kept) < len(rule.named):
+            for value, twin in mistyped(labels, rule.named).items():
                 warn(
-                    f"{rule.option}={value!r} matches no label, but {side.name} has {twin!r}. "
-                    "Pass that if it was meant."
+                    f"{option(rule.option, value)} matches no label, but {side.name} has "
+                    f"{twin!r}. Pass that if it was meant."
                 )
         targets[present] = rule.for_named
         present[present] = kept

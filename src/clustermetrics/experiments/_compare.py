@@ -18,7 +18,7 @@ from .._base.options import (
     takes_options,
 )
 from .._base.types import DataFrame
-from .._labels.sides import side_of
+from .._labels.sides import side_of, weights_of
 from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.records import record_of
@@ -74,10 +74,11 @@ def compare(
     named = _named(predictions)
     options = parse_options(ignore, noise, noise_as, missing, n_threads)
     truth = side_of(labels_true, "labels_true", options.threads)
+    weights = weights_of(sample_weight)
     rows = []
     for name, labels_pred in named:
         try:
-            table = tabulate(truth, labels_pred, sample_weight, options, images=True)
+            table = tabulate(truth, labels_pred, weights, options, images=True)
             rows.append(record_of(wrap(table, options.threads), names, average_method))
         except ValueError as error:
             kind = InvalidParameterError if isinstance(error, TypeError) else ValueError

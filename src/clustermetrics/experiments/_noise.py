@@ -13,7 +13,7 @@ import numpy as np
 from .._base.errors import InvalidParameterError, check_choice
 from .._base.extras import import_extra
 
-NoiseKind: TypeAlias = Literal["gaussian", "shuffle"] | Callable[[Any, np.random.Generator], Any]
+NoiseKind: TypeAlias = Literal["gaussian", "shuffle"] | Callable[[Any, "np.random.Generator"], Any]
 
 
 def add_noise(
