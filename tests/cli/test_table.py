@@ -92,3 +92,28 @@ def test_a_plot_follows_a_swept_field(shell, monkeypatch):
     )
     assert drawn[0].axes[0].lines[0].get_ydata().tolist() == [90, 70]
     assert output.splitlines()[3].split() == ["2", "b", "1.00", "*0.00"]
+
+
+@pytest.mark.usefixtures("_runs")
+def test_a_seed_is_one_run_however_it_is_spelt(shell):
+    rows = [f"toy,0.1,base,{seed}.0,{50 + seed}" for seed in range(3)] + ["toy,0.1,paper,NA,60"]
+    shell.write("r.csv", "\n".join(["dataset,noise,method,seed,acc", *rows]))
+    flags = ["--truth", "data/toy.txt", "-m", "acc", "--test", "t"]
+    output = shell.run("table", PATTERN, "r.csv", *flags)
+    assert "51.00 ± 1.00†" in output
+    assert "60.00 (quoted)" in output
+    assert "warning" not in shell.notes
+
+
+def test_a_test_that_cannot_be_made_says_so(shell):
+    shell.write("r.csv", "method,seed,acc\na,0,1\na,1,2\nb,7,4\nb,8,5\nc,7,1\nc,8,3\nd,7,1\n")
+    said = "Not tested, for lack of two runs to pair with the best: a, d."
+    assert said in shell.run("table", "r.csv", "--test", "t")
+    assert said in shell.notes
+
+
+@pytest.mark.parametrize("rows", ["iris,a,0,1\nIRIS,a,1,2", "iris,a,0,1\niris,A,1,2"])
+def test_names_that_differ_only_in_case(shell, rows):
+    shell.write("r.csv", f"dataset,method,seed,acc\n{rows}")
+    shell.run("table", "r.csv")
+    assert "count as two" in shell.notes

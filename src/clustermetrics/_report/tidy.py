@@ -11,6 +11,8 @@ import numpy as np
 
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
+from .._base.scalars import as_number
+from .._labels.lookalikes import warn_of_lookalikes
 from .._metrics.registry import METRICS
 from .conventions import RUN_NAMES
 
@@ -26,7 +28,8 @@ _SYNONYMS = {
 }
 _KEYS = ("method", "dataset", "noise", *RUN_NAMES, "metric", "value")
 _NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "std", "")
-_NO_FIGURE = ("", "-", "\N{EN DASH}", "\N{EM DASH}", "na", "n/a", "#n/a", "nan", "null", "oom")
+_MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
+_NO_FIGURE = (*_MISSING, "-", "\N{EN DASH}", "\N{EM DASH}", "oom")
 
 
 def standard_name(column: object) -> str:
@@ -57,10 +60,14 @@ def tidy(results: Any, extra: str) -> pd.DataFrame:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise ValueError(f"results has two columns that both mean {twice!r}.")
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
+    frame = frame.assign(**{x: _runs(frame[x]) for x in RUN_NAMES if x in frame})
     if "noise" in frame:
         frame = frame.assign(noise=[_rate(x) for x in frame["noise"].to_numpy()])
     if "metric" in frame and "value" in frame:
         frame = _widened(frame)
+    for name, kind in (("method", "methods"), ("dataset", "data sets")):
+        if name in frame:
+            warn_of_lookalikes(map(str, frame[name].dropna().unique()), "results", kind)
     return _with_deviations(frame)
 
 
@@ -135,8 +142,26 @@ def _number(value: Any) -> float:
         return np.nan
 
 
+def _runs(column: pd.Series[Any]) -> pd.Series[Any]:
+    """The run 0 is the same run as 0.0 and "0", whichever file or frame it comes from."""
+
+    def run(value: Any) -> Any:
+        if isinstance(value, str):
+            if value.strip().lower() in _MISSING:
+                return None
+            number = None if "_" in value else as_number(value)
+            value = value if number is None else number
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+    if column.dtype.kind in "iuf":
+        return column
+    return type(column)([run(value) for value in column], column.index, dtype=object)
+
+
 def _rate(value: Any) -> Any:
     text = str(value).strip()
+    if text.lower() in _MISSING:
+        return np.nan
     number = _number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
     return value if np.isnan(number) else round(number, 12)
 

@@ -10,6 +10,7 @@ from .._report.markup import Cell, Grid, as_csv, render
 from ._statistics import TESTS, Figure
 
 Group = tuple[str, ...]  # a shown value for each key
+_LISTED = 10
 
 
 class Summary(NamedTuple):
@@ -18,6 +19,7 @@ class Summary(NamedTuple):
     metrics: list[str]
     figures: dict[tuple[Group, str, str], Figure]  # by group, method and metric
     n_runs: int  # in the fullest cell
+    untested: list[str]  # each a method, after its group
 
 
 def summary_as(
@@ -85,7 +87,14 @@ def _notes(summary: Summary, format: str, test: str | None, alpha: float) -> lis
             f"† differs from the best that has runs: two-sided {TESTS[test]}, Holm's correction, "
             f"p < {alpha:g}."
         )
-    return notes
+    return [*notes, untested_note(summary)] if summary.untested else notes
+
+
+def untested_note(summary: Summary) -> str:
+    names = list(dict.fromkeys(summary.untested))
+    more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+    listed = ", ".join(names[:_LISTED])
+    return f"Not tested, for lack of two runs to pair with the best: {listed}{more}."
 
 
 def _as_csv(summary: Summary) -> str:

@@ -35,17 +35,19 @@ def figure_of(runs: Runs) -> Figure:
 
 
 def against_the_best(runs: Mapping[str, Runs], sign: int, test: str) -> dict[str, float]:
-    """Holm's p-value for each method that shares two runs or more with the best."""
-    candidates = {method: scores for method, scores in runs.items() if len(scores) > 1}
+    """Holm's p-value for each method but the best, or NaN if they share fewer than two runs."""
+    candidates = [method for method, scores in runs.items() if len(scores) > 1]
     if not candidates:
-        return {}
-    best = candidates.pop(max(candidates, key=lambda method: sign * figure_of(runs[method]).mean))
+        return dict.fromkeys(runs, math.nan) if len(runs) > 1 else {}
+    leader = max(candidates, key=lambda method: sign * figure_of(runs[method]).mean)
+    best, others = runs[leader], {x: scores for x, scores in runs.items() if x != leader}
     p_values = {}
-    for method, scores in candidates.items():
+    for method, scores in others.items():
         differences = [best[run] - score for run, score in scores.items() if run in best]
         if len(differences) > 1:
             p_values[method] = _p_value(differences, test)
-    return dict(zip(p_values, holm(list(p_values.values())), strict=True))
+    corrected = dict(zip(p_values, holm(list(p_values.values())), strict=True))
+    return dict.fromkeys(others, math.nan) | corrected
 
 
 def _p_value(differences: Sequence[float], test: str) -> float:

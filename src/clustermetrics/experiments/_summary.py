@@ -20,7 +20,7 @@ from .._report.tidy import (
     standard_names,
     tidy,
 )
-from ._arrangement import Summary, summary_as
+from ._arrangement import Summary, summary_as, untested_note
 from ._statistics import TESTS, Figure, Runs, against_the_best, figure_of
 
 if TYPE_CHECKING:
@@ -63,7 +63,8 @@ def summarize(
         Means that are equal to this many decimals are both best.
     test : {"t", "wilcoxon"}, optional
         Compare each method with the best that has runs, by a two-sided test paired by run. Holm's
-        correction covers the methods of one metric in one group.
+        correction covers the methods of one metric in one group. A note and a warning name each
+        method that shares fewer than two runs with the best, and so cannot be tested.
     alpha : float, default 0.05
         A dagger marks corrected p-values below this.
     lower_is_better : list of str, optional
@@ -98,15 +99,18 @@ def summarize(
         raise InvalidParameterError(f"across must be a column of `by`, {keys}, not {across!r}.")
     frame = _as_runs(frame, keys, names, needs_pairs=test is not None)
 
-    summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0)
+    summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0, [])
     lower = standard_names(lower_is_better)
     n_runs = 0
     for group, block in _blocks(frame, keys):
         n_runs = max([n_runs, *block["method"][block["run"].notna()].value_counts()])
         for metric in names:
             sign = -1 if metric in lower or is_cost(metric) else 1
-            for method, figure in _compared(block, metric, sign, digits, test).items():
-                summary.figures[group, method, metric] = figure
+            found, untested = _compared(block, metric, sign, digits, test)
+            summary.figures.update({(group, method, metric): x for method, x in found.items()})
+            summary.untested.extend(" ".join((*group, method)) for method in untested)
+    if summary.untested:
+        warn(f"{untested_note(summary)} Runs are paired by their `run` or `seed`.")
     return summary_as(summary._replace(n_runs=n_runs), format, spread, digits, test, alpha)
 
 
@@ -189,7 +193,8 @@ def _blocks(frame: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...],
 
 def _compared(
     block: pd.DataFrame, metric: str, sign: int, digits: int, test: str | None
-) -> dict[str, Figure]:
+) -> tuple[dict[str, Figure], list[str]]:
+    """Each method's figure, and the methods that have runs but could not be tested."""
     runs: dict[str, Runs] = {}
     found: dict[str, Figure] = {}
     for name, rows in block.groupby("method", sort=False):
@@ -203,7 +208,8 @@ def _compared(
     shown = {method: sign * round(figure.mean, digits) for method, figure in found.items()}
     best = max((mean for mean in shown.values() if not math.isnan(mean)), default=None)
     p_values = against_the_best(runs, sign, test) if test else {}
-    return {
-        method: figure._replace(best=shown[method] == best, p_holm=p_values.get(method, math.nan))
-        for method, figure in found.items()
-    }
+    for method, x in found.items():
+        found[method] = x._replace(
+            best=shown[method] == best, p_holm=p_values.get(method, math.nan)
+        )
+    return found, [method for method, p in p_values.items() if math.isnan(p) and runs[method]]
