@@ -16,7 +16,7 @@ class Shell:
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
 
-    def _call(self, arguments):
+    def call(self, arguments):
         try:
             status = main(list(map(str, arguments)))
         except SystemExit as stop:
@@ -25,7 +25,7 @@ class Shell:
         return status, output
 
     def run(self, *arguments):
-        status, output = self._call(arguments)
+        status, output = self.call(arguments)
         assert status == 0, self.notes
         return output
 
@@ -33,7 +33,7 @@ class Shell:
         return json.loads(self.run("score", *arguments, "--format", "json"))
 
     def error(self, *arguments):
-        status, output = self._call(arguments)
+        status, output = self.call(arguments)
         assert (bool(status), output, self.notes.count("\n")) == (True, "", 1), output + self.notes
         return self.notes
 

@@ -1,6 +1,9 @@
 """Files as their authors saved them."""
 
 import gzip
+import json
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -65,3 +68,20 @@ def test_binary_files(shell, source, rows, clusters):
 def test_npy_files(shell):
     names = [f"imagenet_val_set_{x}_labels.npy" for x in ("original", "pyx_argmax_predicted")]
     assert shell.scores(*names)[0]["acc"] == cm.clustering_accuracy(*map(np.load, names))
+
+
+def test_files_that_are_easy_to_misread(shell, outside_data, monkeypatch):
+    monkeypatch.chdir(outside_data / "misread")
+    failed = []
+    for case in json.loads(Path("cases.json").read_text("utf-8")):
+        command = shlex.split(case["command"])
+        status, output = shell.call([*command, *["--format", "json"] * (command[0] == "score")])
+        records = json.loads(output) if command[0] == "score" and not status else []
+        found = {"rows": len(records), **(records[0] if records else {})}
+        expected = {name: case[name] for name in ("ari", "coverage", "rows") if name in case}
+        is_right = bool(expected) and not status
+        is_right = is_right and all(abs(found[x] - expected[x]) < 1e-6 for x in expected)
+        is_right |= case.get("prints", "\0") in output or case.get("says", "\0") in shell.notes
+        if not is_right or case.get("never_says", "\0") in shell.notes:
+            failed.append((case["command"], output, shell.notes))
+    assert failed == []

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from .._base.wording import plural
 from .._labels import members
 from .._labels.arrays import encode_array
 from .._labels.distinct import decoded, factorized
+from .._labels.gaps import filled_rows
 from .._labels.ids import Ids, distinct_ids, ids_of
 from .._labels.join import own_ids, reindexed
-from .._labels.origins import DistinctSets
+from .._labels.origins import DistinctSets, FromFile
 from .._labels.points import as_line, common_shape
 from .._labels.sides import HoldsSide, Side, Unread, is_on_dask, loaded, side_of
 from .._table.state import FORMAT_VERSION, check_version
@@ -99,6 +101,64 @@ class Partition(HoldsSide, PickledByPublicName):
         """
         return wrap(Side("", *members.from_pairs(pairs, None if ids is None else _ids(ids))))
 
+    @classmethod
+    def read(
+        cls,
+        path: str | os.PathLike[str],
+        column: str | int | None = None,
+        ids: str | int | Sequence[str | int] | None = None,
+        clusters: bool = False,
+        *,
+        sep: str | None = None,
+        skip: int | None = None,
+        header: bool | None = None,
+        na: str | Sequence[str] | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+    ) -> Partition:
+        """Read a partition from any file or folder that the command line reads.
+
+        This needs the extra `files`. Labels and ids in text files stay text. Volumes in HDF5 and
+        zarr are read by blocks each time they are scored.
+
+        Parameters
+        ----------
+        path : str or path
+        column : str or int, optional
+            The name of the labels, or their number from 1. It may be left out if there is no other.
+        ids : str or int, or a list of them, optional
+            The column of ids, or the columns that together make one.
+        clusters : bool, default False
+            Whether each line lists the ids in one cluster.
+        sep : str, optional
+            One character, or "none" if each line is one label.
+        skip : int, optional
+            The lines above the header or the data.
+        header : bool, optional
+            Whether the first row is a header.
+        na : str or list of str, optional
+            What marks a missing label besides an empty cell, in place of NA, NaN and null.
+        encoding : str, default "utf-8"
+        sheet : str, optional
+            The name of a workbook's sheet.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm, pathlib, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "cells.csv")
+        ...     _ = path.write_text("id,type\\nc1,T\\nc2,B\\n")
+        ...     cm.Partition.read(path, "type", ids="id")
+        Partition: 2 points, by id
+        """
+        from .._files.inputs import read_side  # here, since few programs need the readers
+        from .._files.sheet import checked_reading
+
+        reading = checked_reading(ids, sep, skip, header, na, encoding, clusters, sheet)
+        if not os.path.exists(name := os.fsdecode(path)):
+            raise FileNotFoundError(f"There is no file '{name}'.")
+        return wrap(read_side(name, None if column is None else str(column), reading))
+
     @property
     def ids(self) -> Array | None:
         """The id of each point, or None if the points go by position."""
@@ -153,6 +213,7 @@ class Partition(HoldsSide, PickledByPublicName):
             "ids": side.ids.values() if side.ids else None,
             "ids_from_file": bool(side.ids and side.ids.from_file),
             "are_distinct_sets": isinstance(side.origin, DistinctSets),
+            "filled_rows": filled_rows(side),
         }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
@@ -163,7 +224,9 @@ class Partition(HoldsSide, PickledByPublicName):
         labels = encode_array(state["labels"], "labels").taken(state["codes"])
         ids = None if state["ids"] is None else ids_of(state["ids"], "ids")
         ids = ids and ids._replace(from_file=state["ids_from_file"])
-        self._side = Side("", labels, ids, DistinctSets() if state["are_distinct_sets"] else None)
+        filled = state["filled_rows"]
+        origin = None if filled is None else FromFile("", (), filled)
+        self._side = Side("", labels, ids, DistinctSets() if state["are_distinct_sets"] else origin)
 
 
 def wrap(side: Side | Unread) -> Partition:

@@ -1,6 +1,7 @@
 """What counts as one label, and as a missing one."""
 
 import contextlib
+import re
 import sys
 from typing import Any
 
@@ -10,6 +11,7 @@ from .tensors import on_host
 
 NEVER_MISSING = frozenset({str, bytes, int, bool})
 BUILT_IN = NEVER_MISSING | {float, type(None)}
+_WRITTEN_FLOAT = re.compile(r"-?\d+(\.0+|(\.\d+)?[eE]\+\d+)")
 
 
 def is_missing(label: Any) -> bool:
@@ -42,3 +44,11 @@ def as_number(text: str) -> int | float | None:
         with contextlib.suppress(ValueError):
             return kind(text)
     return {"true": True, "false": False}.get(text.lower())
+
+
+def whole_number_text(value: object) -> str:
+    """As `str`, but a whole number that was written as a float, such as 1e+05, in its digits."""
+    text = str(value)
+    if _WRITTEN_FLOAT.fullmatch(text) and (number := float(text)).is_integer():
+        return str(int(number)) if abs(number) <= 2**53 else text
+    return text

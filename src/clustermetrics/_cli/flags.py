@@ -8,10 +8,8 @@ from typing import Literal, get_args
 
 from .._base.options import AverageMethod, MissingRule, NoiseRule
 from .._files.inputs import Request
-from .._files.sheet import Reading
+from .._files.sheet import Reading, parse_separator
 from .._metrics.registry import METRICS
-
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": ""}
 
 
 def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
@@ -78,10 +76,18 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
             help=shown("what marks a missing label, in place of NA, NaN and null; repeatable"),
         )
         add(f"--{side}encoding", help=shown("of text files (default: UTF-8)"))
+        add(f"--{side}sheet", metavar="NAME", help=shown("of a workbook"))
+        add(
+            f"--{side}clusters",
+            action="store_const",
+            const=True,
+            help=shown("each line lists the ids in one cluster"),
+        )
 
 
 def request_of(args: argparse.Namespace) -> Request:
-    return Request(reading_of(args, "truth"), reading_of(args, "pred"), args.weight, args.missing)
+    readings = reading_of(args, "truth"), reading_of(args, "pred")
+    return Request(*readings, args.weight, args.missing, args.n_threads or 0)
 
 
 def reading_of(args: argparse.Namespace, side: Literal["truth", "pred"]) -> Reading:
@@ -124,7 +130,7 @@ def _names(text: str) -> list[str]:
 
 
 def _separator(text: str) -> str:
-    separator = _SEPARATORS.get(text.lower(), text)
-    if len(separator) > 1 or not separator.isascii() or separator in ('"', "\n", "\r"):
-        raise argparse.ArgumentTypeError(f"{text!r} is not one character, tab, space or none")
-    return separator
+    try:
+        return parse_separator(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from .._files.folders import natural_order
 from .._files.reader import Source
 
 FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
@@ -19,7 +20,7 @@ def find_files(pattern: str) -> list[tuple[Source, dict[str, str]]]:
     last_field = list(FIELD.finditer(pattern))[-1].end()
     ending, _, selector = pattern[last_field:].partition(":")
     parts = FIELD.split(os.path.normpath(pattern[:last_field] + ending))
-    paths = sorted(glob.glob("*".join(map(glob.escape, parts[::2]))), key=_natural)
+    paths = sorted(glob.glob("*".join(map(glob.escape, parts[::2]))), key=natural_order)
     if not paths:
         raise FileNotFoundError(f"No file matches {pattern}.")
     return [(Source(path, selector or None), _fields(path, parts)) for path in paths]
@@ -30,10 +31,6 @@ def filled(template: str, fields: Mapping[str, str]) -> str:
         if name not in fields:
             raise ValueError(f"{template} has the field {{{name}}}, which the run files lack.")
     return FIELD.sub(lambda found: fields[found[1]], template)
-
-
-def _natural(path: str) -> list[str | int]:
-    return [int(x) if place % 2 else x for place, x in enumerate(re.split(r"(\d+)", path))]
 
 
 def _fields(path: str, parts: list[str]) -> dict[str, str]:

@@ -44,11 +44,12 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     sources = list(map(parse_source, args.predictions))
     inputs = read_inputs(parse_source(args.truth), sources, flags.request_of(args), notes)
     records = []
-    for name, prediction in zip(_names(inputs.predictions), inputs.predictions, strict=True):
+    names = _names([prediction.column for prediction in inputs.predictions])
+    for name, prediction in zip(names, inputs.predictions, strict=True):
         table = count_table(inputs, prediction, args)
         notes.append(
-            f"{inputs.truth.title} ({plural(table.shape[0], 'cluster')}) against "
-            f"{prediction.title} ({plural(table.shape[1], 'cluster')})"
+            f"{inputs.truth.side.name} ({plural(table.shape[0], 'cluster')}) against "
+            f"{prediction.side.name} ({plural(table.shape[1], 'cluster')})"
         )
         record = {"method": name, **record_of(table, metrics, args.average_method)}
         if args.worst:

@@ -9,36 +9,40 @@ from .. import Contingency, contingency
 from .._base.errors import warn
 from .._base.scalars import as_number
 from .._base.wording import option
-from .._files.inputs import Inputs
-from .._files.reader import Column
+from .._files.inputs import Inputs, Labelled
 from .._files.text import is_text
 from .._labels.checks import mistyped
 from .._labels.distinct import decode_keys, distinct_keys, is_among
-from .._labels.sides import Side
+from .._labels.sides import Unread, loaded
+from .._tabulate.by_blocks import in_blocks
 
 
-def count_table(inputs: Inputs, prediction: Column, args: argparse.Namespace) -> Contingency:
-    true, pred = inputs.truth.encoded(args.n_threads or 0), prediction.encoded(args.n_threads or 0)
+def count_table(inputs: Inputs, prediction: Labelled, args: argparse.Namespace) -> Contingency:
+    # Missing labels were refused on reading, except in a volume, which is not read yet.
+    has_volume = any(isinstance(x.side, Unread) for x in (inputs.truth, prediction))
+    may_miss = args.missing in ("drop", "noise")
     return contingency(
-        true,
-        pred,
+        inputs.truth.side,
+        prediction.side,
         sample_weight=inputs.weights,
-        ignore=[_label("ignore", text, inputs.truth, true) for text in args.ignore or ()],
-        noise=None if args.noise is None else _label("noise", args.noise, prediction, pred),
+        ignore=[typed_label("ignore", text, inputs.truth) for text in args.ignore or ()],
+        noise=None if args.noise is None else typed_label("noise", args.noise, prediction),
         noise_as=args.noise_as,
-        missing="noise" if args.missing == "noise" else "drop",  # the rest are refused by now
+        missing=args.missing if may_miss else "raise" if has_volume else "drop",
         n_threads=args.n_threads,
     )
 
 
-def _label(name: str, text: str, column: Column, side: Side) -> Any:
+def typed_label(name: str, text: str, labelled: Labelled) -> Any:
     """A label as typed, in the type of the column. One that it lacks is likely a slip."""
+    column, side = labelled
     text = text.strip()
     number = None if is_text(column.values) else as_number(text)
     label = text if number is None or number != number else number
-    labels, _ = decode_keys(side.labels, distinct_keys(side.labels))
-    if is_among(labels, [label]).any():
-        return label
+    for part in map(loaded, in_blocks(side)):
+        labels, _ = decode_keys(part.labels, distinct_keys(part.labels))
+        if is_among(labels, [label]).any():
+            return label
     if is_text(column.values) and (twin := mistyped(labels, [label]).get(label)) is not None:
         raise ValueError(
             f"{side.name} has no label {text!r}, but has {twin!r}. Labels are text as written, "

@@ -10,9 +10,10 @@ from typing import Any
 
 from .._base.extras import import_extra
 from .._base.wording import plural
+from .._files.formats import open_sheet
 from .._files.inputs import read_inputs
-from .._files.reader import naming, open_sheet, parse_source, read_file
-from .._files.sheet import Values
+from .._files.reader import parse_source, read_file
+from .._files.sheet import Values, naming
 from .._files.text import is_text
 from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
@@ -22,7 +23,8 @@ from .figures import save_plot
 from .patterns import FIELD, filled, find_files
 from .scoring import count_table
 
-_LABEL_FLAGS = ("truth", "weight", "ignore", "noise", "missing", "on", "truth_on", "pred_on")
+_LABEL_FLAGS = ["truth", "weight", "ignore", "noise", "missing"]
+_LABEL_FLAGS += [side + name for side in ("", "truth_", "pred_") for name in ("on", "clusters")]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -109,9 +111,8 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
         # Runs that were read alike share one note.
         for note in read_notes:
             forms.setdefault(note.replace(source.path, "", 1), []).append(note)
-        forms.setdefault(
-            inputs.truth.title, [f"{inputs.truth.title}: {plural(table.shape[0], 'cluster')}"]
-        )
+        truth = inputs.truth.side.name
+        forms.setdefault(truth, [f"{truth}: {plural(table.shape[0], 'cluster')}"])
     notes.append(f"{pattern}: {plural(len(files), 'file')}")
     for alike in forms.values():
         more = len(set(alike)) - 1

@@ -8,10 +8,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.errors import warn
+from .._base.types import Array
 from .._base.wording import plural
-from .alignment import require_equal_rows, rows_by_id, taken, unique_ids, without_empty_rows
+from .._labels.checks import missing_error
+from .._labels.distinct import missing_points
+from .._labels.gaps import filled_length, rows_to_keep
+from .._labels.ids import Ids, locate
+from .._labels.join import own_ids, unmatched
+from .._labels.libraries import encode
+from .._labels.origins import FromFile
+from .._labels.sides import Side, Unread, loaded
 from .reader import Column, File, Source, parse_source, read_file
-from .sheet import Reading, Values, missing_mask
+from .sheet import Reading, Values
 from .text import is_text
 
 
@@ -22,12 +31,33 @@ class Request(NamedTuple):
     pred_reading: Reading
     weight: str | None  # a column of the truth's file, or FILE:COLUMN
     missing: str | None  # None refuses missing labels, but leaves out unmatched ids
+    threads: int
+
+
+class Labelled(NamedTuple):
+    column: Column
+    side: Side | Unread  # in the order of the truth
 
 
 class Inputs(NamedTuple):
-    truth: Column
-    predictions: list[Column]
+    truth: Labelled
+    predictions: list[Labelled]
     weights: Values | None
+
+
+def read_side(path: str, selector: str | None, reading: Reading) -> Side | Unread:
+    """One file alone. Whether its empty rows are points is settled when it meets another side."""
+    file = read_file(path, [selector], reading)
+    filled = None if file.empty_rows is None or file.id_columns else file.filled_rows
+    if filled is None:
+        file = file.with_rows(file.filled_rows)
+    else:
+        file = file.with_rows(np.arange(len(filled)) < filled_length(filled))
+    _require_rows(file)
+    side = file.side(_only(file.columns[selector], "A partition"), 0)
+    if ids := file.ids(0):
+        return Side(side.name, _flat(side).labels, ids)
+    return side._replace(origin=FromFile(file.path, file.likely_ids, filled))
 
 
 def read_inputs(
@@ -38,51 +68,59 @@ def read_inputs(
     read: Callable[..., File] = read_file,
 ) -> Inputs:
     true_reading, pred_reading = request.true_reading, request.pred_reading
-    if bool(true_reading.on) != bool(pred_reading.on):
+    lists_clusters = true_reading.clusters or pred_reading.clusters
+    if bool(true_reading.on) != bool(pred_reading.on) and not lists_clusters:
         raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
     weight = _weight_source(request.weight, truth)
     own_weight = weight.selector if weight and weight.path == truth.path else None
 
     # Each file is read once, for all that is asked of it.
     true_key = (truth.path, true_reading)
+    weight_key = (weight.path if weight else "", true_reading._replace(clusters=False))
     asked = {true_key: [truth.selector]}
     for source in predictions:
         asked.setdefault((source.path, pred_reading), []).append(source.selector)
     if weight and own_weight is None:
-        asked.setdefault((weight.path, true_reading), []).append(weight.selector)
-    read_files = [
-        read(path, tuple(selectors), reading, own_weight if (path, reading) == true_key else None)
-        for (path, reading), selectors in asked.items()
+        asked.setdefault(weight_key, []).append(weight.selector)
+    found = [
+        read(key[0], tuple(names), key[1], own_weight if key == true_key else None, len(asked) > 1)
+        for key, names in asked.items()
     ]
-    files = dict(zip(asked, without_empty_rows(read_files), strict=True))
-    for before, file in zip(read_files, files.values(), strict=True):
-        empty = before.n_rows - file.n_rows
-        dropped = f", {plural(empty, 'empty row')} left out" * bool(empty)
-        notes.append(f"{file.path}: {plural(file.n_rows, 'row')}, {file.form}{dropped}")
-        if not file.n_rows:
-            raise ValueError(f"{file.path} has no rows ({file.form}).")
+    files = dict(zip(asked, _without_empty_rows(found, notes), strict=True))
     true_file = files[true_key]
-    if true_file.ids and len(files) == 1:
-        unique_ids(true_file)
-    rows = {key: _rows(true_file, file, request, notes) for key, file in files.items()}
-
-    def columns(source: Source, key: Any, *, may_miss: bool) -> list[Column]:
-        found = files[key].columns[source.selector]
-        for column in found:
-            _check_missing(column, notes, may_miss=may_miss)
-        return [
-            x if rows[key] is None else x._replace(values=taken(x.values, rows[key])) for x in found
-        ]
-
-    may_miss = request.missing in ("drop", "noise")
-    return Inputs(
-        _only(columns(truth, true_key, may_miss=may_miss), "The truth"),
-        [x for p in predictions for x in columns(p, (p.path, pred_reading), may_miss=may_miss)],
-        weight
-        and _numbers(
-            _only(columns(weight, (weight.path, true_reading), may_miss=True), "--weight")
-        ),
+    true_column = _only(true_file.columns[truth.selector], "The truth")
+    true_side, true_ids = (
+        true_file.side(true_column, request.threads),
+        true_file.ids(request.threads),
     )
+    rows = {
+        key: _rows(true_file, true_ids, file, request, notes)
+        for key, file in files.items()
+        if file is not true_file
+    }
+
+    def labelled(column: Column, side: Side | Unread, order: Array | None) -> Labelled:
+        is_joined = true_ids is not None or order is not None
+        side = _flat(side) if is_joined else side
+        if isinstance(side, Side):
+            _check_missing(side, request, notes)
+            side = side if order is None else Side(side.name, side.labels.taken(order))
+        return Labelled(column, side)
+
+    true = labelled(true_column, true_side, None)
+    predicted = [
+        labelled(column, files[key].side(column, request.threads), rows.get(key))
+        for source in predictions
+        for key in [(source.path, pred_reading)]
+        for column in files[key].columns[source.selector]
+    ]
+    if weight is None:
+        return Inputs(true, predicted, None)
+    column = _only(files[weight_key].columns[weight.selector], "--weight")
+    ours, theirs = (FromFile(x.path, x.likely_ids) for x in (true_file, files[weight_key]))
+    if problem := ours.disagreement(theirs, true_column.title, column.title):
+        warn(problem)
+    return Inputs(true, predicted, _numbers(column, rows.get(weight_key)))
 
 
 def _weight_source(text: str | None, truth: Source) -> Source | None:
@@ -92,35 +130,78 @@ def _weight_source(text: str | None, truth: Source) -> Source | None:
     return parse_source(text) if is_file else Source(truth.path, text)
 
 
-def _rows(truth: File, other: File, request: Request, notes: list[str]) -> Any:
-    """The rows of `other` in the order of the truth, or None if they are in it already."""
-    if other is truth:
+def _without_empty_rows(files: list[File], notes: list[str]) -> list[File]:
+    keep = [file.filled_rows for file in files]
+    has_gaps = any(file.empty_rows is not None for file in files)
+    if has_gaps and not any(file.id_columns for file in files):
+        keep = rows_to_keep(keep)
+    kept = list(map(File.with_rows, files, keep))
+    for before, file in zip(files, kept, strict=True):
+        empty = before.n_rows - file.n_rows
+        dropped = f", {plural(empty, 'empty row')} left out" if empty else ""
+        notes.append(f"{file.path}: {plural(file.n_rows, 'row')}, {file.form}{dropped}")
+        _require_rows(file)
+    return kept
+
+
+def _require_rows(file: File) -> None:
+    if not file.n_rows:
+        raise ValueError(f"{file.path} has no rows ({file.form}).")
+
+
+def _flat(side: Side | Unread) -> Side:
+    side = loaded(side)
+    return side._replace(labels=side.labels.reshaped((side.labels.keys.size,)))
+
+
+def _rows(
+    truth: File, true_ids: Ids | None, other: File, request: Request, notes: list[str]
+) -> Array | None:
+    """For each row of the truth, the row of `other` or -1. None if they go by position."""
+    other_ids = other.ids(request.threads)
+    if true_ids is None and other_ids is None:
+        _require_equal_rows(truth, other)
         return None
-    if not truth.ids:
-        require_equal_rows(truth, other)
-        return None
-    rows = rows_by_id(truth, other)
-    absent, shared = rows.null_count, len(rows) - rows.null_count
+    sides = [
+        Side(file.path, encode(np.broadcast_to(0, file.n_rows), file.path), ids)
+        for file, ids in ((truth, true_ids), (other, other_ids))
+    ]
+    rows = locate(own_ids(sides[0]), own_ids(sides[1]), request.threads)
+    absent, extra = map(len, unmatched(sides[0], sides[1], rows))
+    if absent == len(rows):
+        first = [str(own_ids(side).at(0)) for side in sides]
+        raise ValueError(
+            f"{truth.path} and {other.path} have no id in common: they start with {first[0]!r} "
+            f"and {first[1]!r}. Ids are compared as text."
+        )
     if absent and request.missing == "raise":
         raise ValueError(f"{other.path} lacks {plural(absent, 'id')} of {truth.path}.")
     fate = " (scored as noise)" if request.missing == "noise" else " (left out)"
     notes.append(
-        f"{other.path}: {plural(shared, 'id')} shared; unmatched: {absent:,} only in the truth"
-        f"{fate * bool(absent)}, {other.n_rows - shared:,} only here"
+        f"{other.path}: {plural(len(rows) - absent, 'id')} shared; unmatched: {absent:,} only in "
+        f"the truth{fate if absent else ''}, {extra:,} only here"
     )
     return rows
 
 
-def _check_missing(column: Column, notes: list[str], *, may_miss: bool) -> None:
-    if (mask := missing_mask(column.values)) is None:
-        return
-    count = plural(int(mask.sum()), "missing value")
-    if not may_miss:
+def _require_equal_rows(*files: File) -> None:
+    def size(file: File) -> str:
+        empty = "" if file.empty_rows is None else f", {file.empty_rows.sum():,} of them empty"
+        return f"{file.path} has {plural(file.n_rows, 'row')} ({file.form}{empty})"
+
+    if len({file.n_rows for file in files}) > 1:
         raise ValueError(
-            f"{column.title} has {count} (empty or NA), the first in row {mask.argmax() + 1:,}. "
-            "Pass --missing drop or --missing noise, or --na '' if NA is a label."
+            f"{' but '.join(map(size, files))}. To join them by id pass --on; to correct the "
+            "reading, --header, --no-header or --skip; if each line lists one cluster, --clusters."
         )
-    notes.append(f"{column.title}: {count}")
+
+
+def _check_missing(side: Side, request: Request, notes: list[str]) -> None:
+    """Before the join, which makes a missing label of every unmatched id."""
+    if count := int(np.count_nonzero(missing_points(side.labels))):
+        if request.missing not in ("drop", "noise"):
+            raise missing_error(side)
+        notes.append(f"{side.name}: {plural(count, 'missing value')}")
 
 
 def _only(columns: list[Column], role: str) -> Column:
@@ -131,18 +212,18 @@ def _only(columns: list[Column], role: str) -> Column:
     return columns[0]
 
 
-def _numbers(weights: Column) -> Values:
-    values = weights.values
-    if np.ma.is_masked(values) or missing_mask(values) is not None:
+def _numbers(weights: Column, rows: Array | None) -> Values:
+    values: Any = weights.values
+    if getattr(values, "null_count", 0) or (rows is not None and (rows < 0).any()):
         raise ValueError(
             f"{weights.title} must hold a weight for every point, but some are missing."
         )
-    if not is_text(values):
-        return values
-    try:
-        return values.cast("int64")
-    except ValueError:
+    if is_text(values):
         try:
-            return values.cast("float64")
-        except ValueError as error:
-            raise ValueError(f"{weights.title} must hold plain numbers: {error}.") from None
+            values = values.cast("int64")
+        except ValueError:
+            try:
+                values = values.cast("float64")
+            except ValueError as error:
+                raise ValueError(f"{weights.title} must hold plain numbers: {error}.") from None
+    return values if rows is None else np.asarray(values).ravel()[rows]

@@ -1,32 +1,32 @@
-"""From FILE:COLUMN to the columns that it means."""
+"""From FILE:COLUMN to the sides that it means."""
 
 from __future__ import annotations
 
 import contextlib
-import fnmatch
+import ntpath
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._base.wording import plural
-from .._labels.libraries import encode
-from .._labels.sides import Side
-from . import binary
-from .delimited import open_delimited
-from .layout import plain_name
-from .sheet import Reading, Sheet, Values, size_of
-from .text import is_text, warn_of_lookalikes
+import numpy as np
 
-_OPENERS = {
-    ".parquet": binary.open_parquet,
-    ".pq": binary.open_parquet,
-    ".npy": binary.open_npy,
-    ".npz": binary.open_npz,
-    ".mat": binary.open_matlab,
-    **dict.fromkeys((".h5", ".hdf5", ".hdf", ".h5ad"), binary.open_hdf5),
-}
-_LISTED = 30
+from .._base.wording import either, plural
+from .._labels.ids import PART_SEPARATOR, Ids, first_repeat
+from .._labels.libraries import encode
+from .._labels.lookalikes import warn_of_lookalikes
+from .._labels.members import require_one_cluster_each
+from .._labels.origins import FromFile, LikelyIds
+from .._labels.sides import Side, Unread
+from . import clusters
+from .formats import open_sheet
+from .selection import select, shown_name
+from .sheet import Reading, Sheet, Values, naming, size_of
+from .text import as_id_column, is_text, joined_text
+
+# With more labels than this they are ids that no one typed.
+_MAX_LOOKALIKES = 10_000
+_FRACTION = re.compile(r"[+-]?(\d*[.,]\d*[1-9]\d*([eE](-\d+|\+?0+))?|\d+[eE]-\d+)")
 
 
 class Source(NamedTuple):
@@ -43,117 +43,131 @@ class Column(NamedTuple):
     def title(self) -> str:
         return f"{self.path}:{self.name}" if self.name else self.path
 
-    def encoded(self, threads: int) -> Side:
-        side = Side(self.title, encode(self.values, self.title, threads))
-        if is_text(self.values):
-            warn_of_lookalikes(side)
-        return side
-
 
 class File(NamedTuple):
     path: str
     form: str
     columns: dict[str | None, list[Column]]  # by selector
-    ids: list[Column]
+    id_columns: list[Column]
     empty_rows: Any
+    likely_ids: list[LikelyIds]
+    lists_clusters: bool
 
     @property
     def n_rows(self) -> int:
         return size_of(next(iter(self.columns.values()))[0].values)
 
+    @property
+    def filled_rows(self) -> Any:
+        if self.empty_rows is None:
+            return np.broadcast_to(True, self.n_rows)
+        return ~self.empty_rows
+
+    def with_rows(self, keep: Any) -> File:
+        if self.empty_rows is None or keep.all():
+            return self
+
+        def kept(columns: list[Column]) -> list[Column]:
+            return [column._replace(values=column.values.filter(keep)) for column in columns]
+
+        columns = {selector: kept(found) for selector, found in self.columns.items()}
+        return self._replace(columns=columns, id_columns=kept(self.id_columns), empty_rows=None)
+
+    def side(self, column: Column, threads: int) -> Side | Unread:
+        origin = FromFile(self.path, self.likely_ids)
+        if hasattr(column.values, "shape") and hasattr(column.values, "chunks"):
+            return Unread(column.title, column.values, None, origin)
+        labels = encode(column.values, column.title, threads)
+        if is_text(column.values) and (count := labels.keys.max(initial=-1) + 1) <= _MAX_LOOKALIKES:
+            warn_of_lookalikes(labels.decode(np.arange(count)), column.title, "labels")
+        return Side(column.title, labels, None, origin)
+
+    def ids(self, threads: int) -> Ids | None:
+        if not self.id_columns:
+            return None
+        parts = [as_id_column(column.values) for column in self.id_columns]
+        for column, part in zip(self.id_columns, parts, strict=True):
+            if len(part) != self.n_rows:
+                raise ValueError(f"{column.title} does not hold one id for each label.")
+            if part.null_count:
+                row = part.is_null().to_numpy().argmax() + 1
+                raise ValueError(f"{column.title} has no id in row {row:,}.")
+        whole = parts[0] if len(parts) == 1 else joined_text(parts, PART_SEPARATOR)
+        ids = Ids(encode(whole, self.path, threads), from_file=True)
+        if self.lists_clusters:
+            lines = next(iter(self.columns.values()))[0].values
+            require_one_cluster_each(ids, lines, f"{self.path} has the id", "line")
+        elif (repeat := first_repeat(ids)) is not None:
+            repeated = np.count_nonzero(np.unique(ids.encoded.keys, return_counts=True)[1] > 1)
+            raise ValueError(
+                f"{self.path} has {plural(int(repeated), 'duplicate id')}, such as "
+                f"{str(ids.at(repeat))!r}. If several columns make the key, pass them all: "
+                f"{either('ids=[A, B]', '--on A,B')}."
+            )
+        return ids
+
 
 def parse_source(text: str) -> Source:
     """Both a path and a column's name may hold colons, so the file system decides."""
-    ends = [len(text), *(place for place in reversed(range(len(text))) if text[place] == ":")]
-    for end in ends:
+    drive = len(ntpath.splitdrive(text)[0]) if text[2:3] in ("\\", "/") else 0
+    colons = [place for place in reversed(range(drive, len(text))) if text[place] == ":"]
+    for end in (len(text), *colons):
         if os.path.exists(text[:end]):
             return Source(text[:end], text[end + 1 :] or None)
-    raise FileNotFoundError(f"There is no file {text[: ends[min(1, len(ends) - 1)]]!r}.")
+    raise FileNotFoundError(f"There is no file '{text[: colons[0]] if colons else text}'.")
 
 
 def read_file(
-    path: str, selectors: Sequence[str | None], reading: Reading, weight: str | None = None
+    path: str,
+    selectors: Sequence[str | None],
+    reading: Reading,
+    weight: str | None = None,
+    seeks_ids: bool = True,
 ) -> File:
     """Read, in one pass, the labels that `selectors` name, the ids and the weights."""
-    others = [*reading.on, *([] if weight is None else [weight])]
+    on = () if reading.clusters else reading.on
+    others = [*on, *([] if weight is None else [weight])]
     with naming(path):
         sheet = open_sheet(path, reading, [x for x in (*selectors, *others) if x is not None])
-        places: dict[str | None, list[int]] = {x: _select(sheet, x, ()) for x in others}
+        if reading.clusters:
+            return _read_clusters(path, sheet, [*selectors, *others])
+        places: dict[str | None, list[int]] = {x: select(sheet, x) for x in others}
         for name, found in places.items():
             if len(found) > 1:
                 raise ValueError(f"{name!r} matches several columns, where one is needed")
         taken = [found[0] for found in places.values()]
-        places = {x: _select(sheet, x, taken) for x in selectors} | places
+        places = {x: select(sheet, x, taken) for x in selectors} | places
         needed = sorted({place for found in places.values() for place in found})
         loaded = sheet.load(needed)
     values = dict(zip(needed, loaded.columns, strict=True))
     columns = {
-        selector: [Column(path, _shown(sheet, place), values[place]) for place in found]
+        selector: [Column(path, shown_name(sheet, place), values[place]) for place in found]
         for selector, found in places.items()
     }
-    return File(path, sheet.form, columns, [columns[x][0] for x in reading.on], loaded.empty_rows)
+    n_rows = size_of(loaded.columns[0])
+    likely = list(_likely_ids(sheet, needed, n_rows)) if seeks_ids and not on else []
+    ids = [columns[name][0] for name in on]
+    return File(path, sheet.form, columns, ids, loaded.empty_rows, likely, False)
 
 
-def open_sheet(path: str, reading: Reading, wanted: Collection[str]) -> Sheet:
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise ValueError("it is a workbook. Save the sheet as CSV")
-    if suffix == ".npy" and wanted:
-        return binary.open_npy_columns(Path(path), reading)
-    if suffix in _OPENERS:
-        return _OPENERS[suffix](Path(path), reading)
-    return open_delimited(Path(path), reading, wanted)
+def _read_clusters(path: str, sheet: Sheet, selectors: Sequence[str | None]) -> File:
+    if len(set(selectors)) > 1 or (sheet.names is clusters.NAMES and any(selectors)):
+        raise ValueError("a file of one cluster a line has no columns to name")
+    if sheet.names is not clusters.NAMES:
+        sheet = clusters.rows_as_clusters(sheet.load(select(sheet, selectors[0])).columns[0])
+    lines, ids = (Column(path, "", values) for values in sheet.load([0, 1]).columns)
+    return File(path, sheet.form, {selectors[0]: [lines]}, [ids], None, [], True)
 
 
-@contextlib.contextmanager
-def naming(path: str) -> Iterator[None]:
-    """Name the file in whatever its library raises."""
-    try:
-        yield
-    except (ImportError, MemoryError):
-        raise
-    except Exception as error:
-        problem = str(error) or type(error).__name__
-        raise ValueError(
-            f"Cannot read {path}: {problem}{'.' * (problem[-1] not in '.?')}"
-        ) from None
-
-
-def _shown(sheet: Sheet, place: int) -> str:
-    name = sheet.names[place]
-    if len(sheet.names) == 1 or (name and sheet.names.count(name) == 1):
-        return name
-    return str(place + 1)
-
-
-def _select(sheet: Sheet, selector: str | None, taken: Collection[int]) -> list[int]:
-    """A name goes before a number, and a number before a pattern."""
-    names = sheet.names
-    # Beside named columns, one without a name holds row names.
-    free = [x for x, name in enumerate(names) if x not in taken and (name or not any(names))]
-    if selector is None:
-        if len(free) == 1:
-            return free
-        raise ValueError(f"name a column, as in FILE:COLUMN. {_listing(sheet)}{sheet.advice}")
-    for spelling in (str, plain_name, lambda name: name.lstrip("/")):
-        found = [x for x, name in enumerate(names) if spelling(name) == spelling(selector)]
-        if len(found) > 1:
-            raise ValueError(f"it has several columns named {selector!r}. Give the number of one")
-        if found:
-            return found
-    if selector.isdecimal() and 1 <= int(selector) <= len(names):
-        return [int(selector) - 1]
-    for spelling in (str, plain_name):
-        if found := [
-            x for x in free if fnmatch.fnmatchcase(spelling(names[x]), spelling(selector))
-        ]:
-            return found
-    raise ValueError(f"it has no column {selector!r}. {_listing(sheet)}")
-
-
-def _listing(sheet: Sheet) -> str:
-    names = sheet.names
-    has = f"It has {plural(len(names), 'column')} ({sheet.form})"
-    if not any(names):
-        return f"{has}, numbered from 1."
-    return f"{has}: {', '.join(filter(None, names[:_LISTED]))}{', ..' * (len(names) > _LISTED)}."
+def _likely_ids(sheet: Sheet, labels: Collection[int], n_rows: int) -> Iterator[LikelyIds]:
+    """The columns beside the labels whose first values all differ and are no fractions."""
+    for place, name in enumerate(sheet.names):
+        if place in labels:
+            continue
+        peek = None
+        with contextlib.suppress(Exception):  # a column that no one asked for must not fail a read
+            peek = sheet.peek(place, n_rows)
+        cells = peek.head if peek else ()
+        is_distinct = len(set(cells)) == len(cells) > 1 and all(cells)
+        if peek and is_distinct and not any(_FRACTION.fullmatch(x or "") for x in cells):
+            yield LikelyIds(shown_name(sheet, place), bool(name), peek.head, peek.tail)

@@ -1,22 +1,23 @@
-"""Text labels: as written, apart from surrounding spaces, with empty and NA cells missing."""
+"""Text in files. Labels are as written but for spaces around them; empty and NA are missing."""
 
 from __future__ import annotations
 
+import contextlib
+import io
 import itertools
-import unicodedata
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._base.errors import warn
 from .._base.extras import import_extra
-from .._base.scalars import as_number
-from .._labels.sides import Side
+from .._base.wording import option
 from .sheet import Reading, Values
 
 _NA = ("na", "n/a", "#n/a", "<na>", "nan", "null")
-# With more labels than this they are ids that no one typed.
-_MAX_COMPARED = 10_000
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
 def missing_markers(reading: Reading) -> list[str]:
@@ -27,7 +28,7 @@ def missing_markers(reading: Reading) -> list[str]:
 
 
 def is_text(values: Values) -> bool:
-    return not isinstance(values, np.ndarray) and "string" in str(values.type)
+    return not hasattr(values, "shape") and "string" in str(values.type)
 
 
 def cleaned(column: Any, reading: Reading) -> Any:
@@ -37,26 +38,79 @@ def cleaned(column: Any, reading: Reading) -> Any:
     return compute.if_else(is_missing, None, column)
 
 
+def trimmed(column: Any, reading: Reading) -> Any:
+    """As `cleaned`, for a column in which the parser has found the missing cells."""
+    return cleaned(column, reading) if may_hold_spaces(column) else column
+
+
 def may_hold_spaces(column: Any) -> bool:
     """A scan of the bytes, far quicker than trimming. As int8, all that is not ASCII is low too."""
     buffers = (chunk.buffers()[2] for chunk in column.chunks)
     return any(np.frombuffer(data, np.int8).min() <= ord(" ") for data in buffers if data)
 
 
-def as_text(values: Values) -> Any:
+def as_column(array: Any) -> Any:
+    """A NumPy array, masked or not, in Arrow."""
     arrow = import_extra("pyarrow", "files")
-    if isinstance(values, np.ndarray):
-        values = arrow.chunked_array([arrow.array(values.ravel(), from_pandas=True)])
-    return values.cast(arrow.large_string())
+    native = np.asarray(array, array.dtype.newbyteorder("=")).ravel()
+    mask = np.ma.getmaskarray(array).ravel() if np.ma.is_masked(array) else None
+    return arrow.table({"": arrow.array(native, mask=mask)})[0]  # chunked, whatever its size
 
 
-def warn_of_lookalikes(side: Side) -> None:
-    """Labels are text as written, but "Oak" beside "oak" is more often a slip."""
-    count = int(side.labels.keys.max(initial=-1)) + 1
-    seen: dict[object, str] = {}
-    for label in side.labels.decode(np.arange(count)) if count <= _MAX_COMPARED else ():
-        plain = unicodedata.normalize("NFKC", label).casefold()
-        number = as_number(plain)
-        if (other := seen.setdefault(plain if number is None else number, label)) != label:
-            warn(f"{side.name} has both {other!a} and {label!a}, which count as two labels.")
-            return
+def as_id_column(values: Values) -> Any:
+    """Integers, or else text. MATLAB, R and pandas often store whole numbers as floats."""
+    arrow, compute = (import_extra(name, "files") for name in ("pyarrow", "pyarrow.compute"))
+    column = as_column(np.asanyarray(values)) if hasattr(values, "shape") else values
+    if arrow.types.is_floating(column.type):
+        column = column.cast("float64")
+        column = compute.if_else(compute.is_nan(column), None, column)
+        with contextlib.suppress(arrow.ArrowInvalid):
+            column = column.cast("int64")
+    return column if arrow.types.is_integer(column.type) else column.cast("large_string")
+
+
+def joined_text(columns: Sequence[Any], glue: str) -> Any:
+    arrow, compute = (import_extra(name, "files") for name in ("pyarrow", "pyarrow.compute"))
+    texts = [column.cast("large_string") for column in columns]
+    return compute.binary_join_element_wise(*texts, arrow.scalar(glue, "large_string"))
+
+
+def as_cells(values: Values) -> list[str | None]:
+    """A few values as a text file would have them."""
+    return [None if x is None else str(x) for x in as_id_column(values).to_pylist()]
+
+
+def in_arrow(data: bytes) -> Any:
+    """A copy that Arrow owns.
+
+    Arrow's threads let go of what they used after a read has returned. If that is a Python object,
+    and Python is exiting by then, the process aborts.
+    """
+    sink = import_extra("pyarrow", "files").BufferOutputStream()
+    sink.write(data)
+    return sink.getvalue()
+
+
+def text_opener(path: Path, encoding: str | None) -> Callable[[], Any]:
+    """Each call opens the file anew, as an Arrow stream of UTF-8."""
+    arrow = import_extra("pyarrow", "files")
+    source = str(path) if path.is_file() else in_arrow(path.read_bytes())  # a pipe is read once
+    compression = "gzip" if path.suffix.lower() == ".gz" else None
+    if encoding is not None:
+        with arrow.input_stream(source, compression) as stream:
+            source, compression = in_arrow(stream.read().decode(encoding).encode()), None
+    return lambda: arrow.input_stream(source, compression)
+
+
+def lines_of(stream: Any) -> Iterator[str]:
+    """With their ends, which are where pyarrow has them."""
+    for line in io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline=""):
+        if _NOT_TEXT.search(line):
+            raise not_text_error()
+        yield line
+
+
+def not_text_error() -> ValueError:
+    return ValueError(
+        f"it is not UTF-8 text, or holds a NUL byte. If it is other text, pass {option('encoding')}"
+    )

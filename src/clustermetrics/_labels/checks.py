@@ -13,19 +13,26 @@ from .._base.scalars import as_number
 from .._base.types import Array
 from .._base.wording import option, plural
 from .distinct import is_among, missing_points
+from .origins import FromFile
 from .sides import Side
 
 
 def missing_error(side: Side) -> ValueError:
     mask = missing_points(side.labels)
+    count = plural(int(np.count_nonzero(mask)), "missing value")
+    if isinstance(side.origin, FromFile):
+        return ValueError(
+            f"{side.name} has {count} (empty or NA), the first in row {mask.argmax() + 1:,}. Pass "
+            f"{option('missing', 'drop')} or {option('missing', 'noise')}, or {option('na', '')} "
+            "if NA is a label."
+        )
     first = tuple(int(index) for index in np.unravel_index(np.argmax(mask), mask.shape))
     place = f"at position {first[0] if len(first) == 1 else first}"
     if side.ids:
         place = f"for the id {side.ids.at(first[0])!r}"
     return ValueError(
-        f"{side.name} has {plural(int(np.count_nonzero(mask)), 'missing value')}, the first "
-        f"{place}. Pass {option('missing', 'drop')} to leave out points whose label contains NaN, "
-        "None or a null."
+        f"{side.name} has {count}, the first {place}. Pass {option('missing', 'drop')} to leave "
+        "out points whose label contains NaN, None or a null."
     )
 
 

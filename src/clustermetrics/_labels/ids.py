@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import InvalidParameterError
+from .._base.scalars import whole_number_text
 from .._base.tensors import on_host
 from .._base.types import Array
 from .arrays import encode_array, encode_items, encode_string_chunks
@@ -83,7 +84,20 @@ def positions_as_ids(count: int) -> Ids:
 
 def locate(wanted: Ids, among: Ids, threads: int = 0) -> Array:
     """The position of each wanted id among the others, or -1."""
-    return _core.locate(*_comparable_keys(wanted, among, threads), threads)
+    positions = _core.locate(*_comparable_keys(wanted, among, threads), threads)
+    if (positions < 0).any() and (_may_spell_floats(wanted) or _may_spell_floats(among)):
+        # pandas writes the id 7 as 7.0 if its column once had a gap, and R 100000 as 1e+05.
+        lost, free = np.flatnonzero(positions < 0), np.setdiff1d(np.arange(among.size), positions)
+        places = dict(zip(map(whole_number_text, among.values(free).tolist()), free, strict=True))
+        positions[lost] = [
+            places.pop(whole_number_text(x), -1) for x in wanted.values(lost).tolist()
+        ]
+    return positions
+
+
+def _may_spell_floats(ids: Ids) -> bool:
+    text = ids.encoded.text[1].tobytes().lower() if ids.from_file and ids.encoded.text else b""
+    return b".0" in text or b"e+" in text
 
 
 def _comparable_keys(first: Ids, second: Ids, threads: int) -> tuple[Array, Array]:

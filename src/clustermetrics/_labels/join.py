@@ -40,19 +40,25 @@ def own_ids(side: Side) -> Ids:
     return positions_as_ids(side.labels.keys.size)
 
 
-def _check_unmatched(true: Side, pred: Side, positions: Array, missing: str) -> None:
-    true_ids, pred_ids = own_ids(true), own_ids(pred)
-    is_found = np.zeros(pred_ids.size + 1, bool)  # the last is for position -1
+def unmatched(true: Side, pred: Side, positions: Array) -> tuple[Array, Array]:
+    """The points that only one side has. A side without ids must have all of the other's."""
+    is_found = np.zeros(own_ids(pred).size + 1, bool)  # the last is for position -1
     is_found[positions] = True
     only_true, only_pred = np.flatnonzero(positions < 0), np.flatnonzero(~is_found[:-1])
-    for side, other, unmatched in ((true, pred, only_true), (pred, true, only_pred)):
-        if other.ids is None and len(unmatched):
+    for side, other, points in ((true, pred, only_true), (pred, true, only_pred)):
+        if other.ids is None and len(points):
             raise ValueError(
                 f"{other.name} has no ids, so those of {side.name} must be integers that are "
                 f"positions among its {plural(other.labels.keys.size, 'label')}, counted from 0. "
-                f"The id {own_ids(side).at(unmatched[0])!r} is not. Give both sides ids, with "
+                f"The id {own_ids(side).at(points[0])!r} is not. Give both sides ids, with "
                 f"{either('Partition(labels, ids)', '--on')}."
             )
+    return only_true, only_pred
+
+
+def _check_unmatched(true: Side, pred: Side, positions: Array, missing: str) -> None:
+    true_ids, pred_ids = own_ids(true), own_ids(pred)
+    only_true, only_pred = unmatched(true, pred, positions)
     counts = (
         f"{pred.name} lacks {plural(len(only_true), 'id')} of {true.name}"
         f"{_example(true_ids, only_true)}, and {true.name} lacks {plural(len(only_pred), 'id')} "

@@ -11,6 +11,7 @@ from .. import _core
 from .._base.errors import InvalidParameterError
 from .._base.tensors import on_host
 from .._base.types import Array
+from .._base.wording import either
 from .arrays import encode_array, encode_items
 from .distinct import concatenate, factorized, python_labels
 from .encoded import Encoded
@@ -51,8 +52,8 @@ def require_one_cluster_each(ids: Ids, owners: Array, subject: str, unit: str) -
     first, second = owners[np.argmax(ids.encoded.keys == ids.encoded.keys[repeat])], owners[repeat]
     where = f"in two clusters, {unit}s {first} and" if first != second else f"twice in {unit}"
     raise ValueError(
-        f"{subject} {ids.at(repeat)!r} {where} {second}. A point can be in one cluster only. If "
-        "these are matched pairs, call Partition.from_pairs."
+        f"{subject} {ids.at(repeat)!r} {where} {second}. A point can be in one cluster only."
+        + either(" If these are matched pairs, call Partition.from_pairs.", "")
     )
 
 

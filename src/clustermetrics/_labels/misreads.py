@@ -14,8 +14,9 @@ import numpy as np
 from .. import _core
 from .._base.errors import warn
 from .._base.types import Array
-from .._base.wording import either
+from .._base.wording import either, option
 from .distinct import decoded
+from .origins import FromFile
 from .sides import Side
 
 _SAMPLED_LINES = 64
@@ -36,6 +37,12 @@ def warn_of_misreading(true: Side, pred: Side) -> None:
         is_equal = is_suspect and decoded(true.labels).tolist() == decoded(pred.labels).tolist()
         doubt = _all_distinct_advice() if is_suspect and not is_equal else None
     else:
+        are_files = isinstance(true.origin, FromFile) and isinstance(pred.origin, FromFile)
+        if are_files and _all_differ(ours) and _all_differ(theirs):
+            warn(
+                f"Every label differs from all others, in {true.name} and in {pred.name}. If each "
+                f"line lists the ids in one cluster, pass {option('clusters', True)}."
+            )
         return
     if doubt:
         each = "entry" if ours.ndim > 1 else "tuple or frozenset"

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.extras import is_instance
-from .._base.types import Labels
+from .._base.scalars import whole_number_text
+from .._base.types import Array, Labels
+from .._base.wording import either
 
 
 class Origin:
@@ -75,6 +79,53 @@ class NamedVertices(Origin):
         return (
             f"{name} and {other_name} are compared by position, but the names of their vertices "
             'differ. To join them, pass Partition(clustering, ids=clustering.graph.vs["name"]).'
+        )
+
+
+class LikelyIds(NamedTuple):
+    """The first and the last cells of a column that no one asked for, and that looks like ids."""
+
+    name: str
+    is_named: bool  # or else `name` is its number
+    head: Sequence[str | None]
+    tail: Sequence[str | None]
+
+    @property
+    def counts_rows(self) -> bool:
+        """As the row names that pandas and R write unasked."""
+        counts: list[object] = [list(map(str, range(x, x + len(self.head)))) for x in (0, 1)]
+        return not self.is_named and self.head in counts
+
+    def agrees_with(self, other: LikelyIds) -> bool:
+        pairs = itertools.chain(
+            zip(self.head, other.head, strict=False),
+            zip(reversed(self.tail), reversed(other.tail), strict=False),
+        )
+        return all(whole_number_text(a) == whole_number_text(b) for a, b in pairs if a != b)
+
+
+class FromFile(Origin):
+    def __init__(
+        self, path: str, likely_ids: Sequence[LikelyIds] = (), filled_rows: Array | None = None
+    ) -> None:
+        self.path, self.likely_ids = path, likely_ids
+        self.filled_rows = filled_rows  # a mask, if some rows are empty
+
+    def disagreement(self, other: Origin, name: str, other_name: str) -> str | None:
+        if not isinstance(other, FromFile):
+            return None
+        pairs = list(itertools.product(self.likely_ids, other.likely_ids))
+        namesakes = [(a, b) for a, b in pairs if a.is_named and a.name.lower() == b.name.lower()]
+        # Row numbers always agree, which says nothing if the files have an id of one name.
+        telling = [(a, b) for a, b in pairs if not (namesakes and a.counts_rows)]
+        if not pairs or any(a.agrees_with(b) for a, b in telling):
+            return None
+        ours, theirs = (x.name for x in (namesakes or pairs)[0])
+        flags = f"--on {ours}" if ours == theirs else "--on, or --truth-on and --pred-on"
+        return (
+            f"{name} and {other_name} are compared by position, but {self.path}:{ours} and "
+            f"{other.path}:{theirs} look like ids, and differ row by row. To join the files by "
+            f"id, pass {either('ids= to Partition.read', flags)}."
         )
 
 

@@ -13,6 +13,7 @@ from .._base.errors import InvalidParameterError, warn
 from .._base.options import Options
 from .._base.types import Array, Labels
 from .._base.wording import either
+from .gaps import filled_rows, with_gaps_settled
 from .join import joined, own_ids
 from .misreads import warn_of_misreading
 from .origins import DistinctSets
@@ -50,6 +51,8 @@ def pair_up(
     )
     if true.origin or pred.origin:
         true, pred = _resolve_sets(true, pred), _resolve_sets(pred, true)
+        if filled_rows(true) is not None or filled_rows(pred) is not None:
+            true, pred = with_gaps_settled(loaded(true), loaded(pred))
     if true.ids or pred.ids:
         return _by_id(as_line(loaded(true)), as_line(loaded(pred)), weighted, options)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,31 +24,38 @@ Block = tuple[slice, ...]
 
 
 def count_by_blocks(points: UnreadPoints, options: Options) -> LabelledTable:
-    sides = [side for side in points if side]
-    arrays = [_array(side) for side in sides]
-    shape = common_shape([(side.name, x.shape) for side, x in zip(sides, arrays, strict=True)])
-    chunks = [chunks for chunks in map(chunk_shape, arrays) if chunks]
-    chunks = [x if len(x) == len(shape) else (math.prod(x),) for x in chunks]
-    widest = max(getattr(getattr(array, "dtype", None), "itemsize", 0) for array in arrays)
-    steps = block_shape(shape, chunks, max(1, _BLOCK_BYTES // max(widest, _WORD_BYTES)))
-
     tables: tuple[LabelledTable, ...] = ()
     warnings: list[str] = []
-    starts = (range(0, max(size, 1), step) for size, step in zip(shape, steps, strict=True))
-    for corner in itertools.product(*starts):
-        block = tuple(map(slice, corner, map(min, np.add(corner, steps).tolist(), shape)))
+    for block in _blocks([side for side in points if side]):
         table, found = count_part(
             _part(points.true, block),
             _part(points.pred, block),
             points.weights and _read(points.weights.labels, block),
             options,
             where=f"the block [{', '.join(f'{x.start}:{x.stop}' for x in block)}]",
-            is_first=not any(corner),
+            is_first=not any(x.start for x in block),
         )
         tables, warnings = stacked(tables, table, options.threads), few_distinct(warnings + found)
     for message in warnings:
         warn(message)
     return add_tables(tables, options.threads)
+
+
+def in_blocks(side: Side | Unread) -> Iterator[Side | Unread]:
+    """A side that is in memory is one block."""
+    return iter([side]) if isinstance(side, Side) else (_part(side, x) for x in _blocks([side]))
+
+
+def _blocks(sides: Sequence[Side | Unread]) -> Iterator[Block]:
+    arrays = [_array(side) for side in sides]
+    shape = common_shape([(side.name, x.shape) for side, x in zip(sides, arrays, strict=True)])
+    chunks = [chunks for chunks in map(chunk_shape, arrays) if chunks]
+    chunks = [x if len(x) == len(shape) else (math.prod(x),) for x in chunks]
+    widest = max(getattr(getattr(array, "dtype", None), "itemsize", 0) for array in arrays)
+    steps = block_shape(shape, chunks, max(1, _BLOCK_BYTES // max(widest, _WORD_BYTES)))
+    starts = (range(0, max(size, 1), step) for size, step in zip(shape, steps, strict=True))
+    for corner in itertools.product(*starts):
+        yield tuple(map(slice, corner, map(min, np.add(corner, steps).tolist(), shape)))
 
 
 def block_shape(shape: Shape, chunk_shapes: Sequence[Shape], points: int) -> Shape:

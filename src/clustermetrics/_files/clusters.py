@@ -1,0 +1,45 @@
+"""Files that list the ids in one cluster on each line."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from typing import Any
+
+import numpy as np
+
+from .._base.extras import import_extra
+from .._base.wording import plural
+from .layout import WHOLE_LINES, split
+from .sheet import Loaded, Reading, Sheet, Values
+from .text import as_column, lines_of
+
+NAMES = ("line", "id")
+
+
+def open_clusters(stream: Any, reading: Reading) -> Sheet:
+    """A cluster is labelled by its line, counted from 1."""
+    skip = reading.skip or 0
+    lines = [line.removeprefix("\ufeff") for line in lines_of(stream)][skip:]
+    lines = ["\n" if re.match(r"\s*#(\s|$)", line) else line for line in lines]
+    bare = re.sub(r'"[^"]*"', "", "".join(lines))
+    sep = next((x for x in "\t;," if x in bare), " ") if reading.sep is None else reading.sep
+    rows, spans = split(lines, sep or WHOLE_LINES)
+    first = 1 if reading.header else 0
+    clusters = [list(filter(None, row)) for row in rows[first:]]
+    numbers = np.array([skip + start + 1 for start, _ in spans[first:]], np.int64)
+    arrow = import_extra("pyarrow", "files")
+    ids = arrow.chunked_array([list(itertools.chain.from_iterable(clusters))], "large_string")
+    return _sheet(np.repeat(numbers, list(map(len, clusters))), ids, len(clusters))
+
+
+def rows_as_clusters(matrix: Values) -> Sheet:
+    if getattr(matrix, "ndim", 1) != 2:
+        raise ValueError("clusters must be lines of text, or the rows of a matrix")
+    numbers = np.repeat(np.arange(1, matrix.shape[0] + 1), matrix.shape[1])
+    return _sheet(numbers, as_column(np.asarray(matrix)), matrix.shape[0])
+
+
+def _sheet(numbers: Any, ids: Any, count: int) -> Sheet:
+    form = f"the ids of {plural(count, 'cluster')}, one a line"
+    return Sheet(NAMES, form, lambda places: Loaded([(numbers, ids)[x] for x in places]))

@@ -1,0 +1,112 @@
+"""Folders of Parquet or text parts, as Spark, Dask and Hive write them."""
+
+from __future__ import annotations
+
+import os
+import re
+import urllib.parse
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .._base.extras import import_extra
+from .._base.wording import plural
+from .delimited import open_delimited
+from .parquet import open_parquet
+from .sheet import Loaded, Peek, Reading, Sheet, naming
+from .text import cleaned, text_opener
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+def natural_order(text: str) -> list[str | int]:
+    """A key by which part.2 comes before part.10."""
+    return [int(x) if place % 2 else x for place, x in enumerate(re.split(r"(\d+)", text))]
+
+
+def open_folder(folder: Path, reading: Reading, wanted: Collection[str]) -> Sheet:
+    arrow = import_extra("pyarrow", "files")
+    paths = _parts(folder)
+    partitions = [_partition_values(path.relative_to(folder)) for path in paths]
+    keys = list(dict.fromkeys(key for values in partitions for key in values))
+    sheets: list[Sheet] = []
+    for path in paths:
+        with naming(f"its part {path.relative_to(folder)}"):
+            sheets.append(_open_part(path, reading, [x for x in wanted if x not in keys], sheets))
+    first, width = sheets[0], len(sheets[0].names)
+    names = [*first.names, *(key for key in keys if key not in first.names)]
+
+    def place_in(sheet: Sheet, place: int) -> int:
+        if len(sheet.names) == width and (sheet.names == first.names or not any(sheet.names)):
+            return place
+        if not names[place] or names[place] not in sheet.names:
+            raise ValueError(f"it lacks the first part's column {names[place] or place + 1!r}")
+        return sheet.names.index(names[place])
+
+    def load(places: Sequence[int]) -> Loaded:
+        stored = [place for place in places if place < width] or [0]  # one tells the rows
+        tables, empty = [], []
+        for path, sheet, values in zip(paths, sheets, partitions, strict=True):
+            with naming(f"its part {path.relative_to(folder)}"):
+                loaded = sheet.load([place_in(sheet, place) for place in stored])
+            columns, n_rows = dict(zip(stored, loaded.columns, strict=True)), len(loaded.columns[0])
+            for place in set(places) - set(stored):
+                value = cleaned(arrow.array([values.get(names[place])], "large_string"), reading)
+                columns[place] = arrow.repeat(value[0], n_rows)
+            tables.append(arrow.table({str(place): columns[place] for place in places}))
+            empty.append(np.zeros(n_rows, bool) if loaded.empty_rows is None else loaded.empty_rows)
+        filled = [table for table in tables if len(table)] or tables[:1]
+        table, mask = arrow.concat_tables(filled, promote_options="permissive"), np.hstack(empty)
+        return Loaded(table.columns, mask if mask.any() else None)
+
+    def peek(place: int, n_rows: int) -> Peek | None:
+        head = first.peek(place, n_rows) if place < width else None
+        tail = head and sheets[-1].names == first.names and sheets[-1].peek(place, n_rows)
+        return head and Peek(head.head, tail.tail if tail else ())
+
+    form = f"{plural(len(paths), 'part')}, {first.form}"
+    return Sheet(names, form, load, peek, first.by_name_only)
+
+
+def _parts(folder: Path) -> list[Path]:
+    """Names that start with _ or a dot are their writer's bookkeeping, such as _SUCCESS."""
+
+    def is_data(name: str) -> bool:
+        return not name.startswith(("_", ".")) or (name[0] == "_" and "=" in name)
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    paths: list[Path] = []
+    for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = filter(is_data, folders)
+        paths += (x for name in filter(is_data, files) if (x := Path(parent, name)).stat().st_size)
+    if not paths:
+        raise ValueError("it is a folder with no parts in it")
+    endings = {"".join(re.findall(r"\.[a-z]+$", path.name.lower())) for path in paths}
+    if len(endings - {"", ".pq"}) > 1:
+        raise ValueError(f"it is a folder of several kinds of file: {', '.join(sorted(endings))}")
+    return sorted(paths, key=lambda path: [(natural_order(x), x) for x in path.parts])
+
+
+def _partition_values(path: Path) -> dict[str, str | None]:
+    """From folders named key=value. They stay text, so 07 is not 7."""
+    pairs = [map(urllib.parse.unquote, x.split("=", 1)) for x in path.parts[:-1] if "=" in x]
+    return {key: None if value == _NULL_PARTITION else value for key, value in pairs}
+
+
+def _open_part(path: Path, reading: Reading, wanted: list[str], earlier: list[Sheet]) -> Sheet:
+    with open(path, "rb") as file:
+        if file.read(4) == b"PAR1":
+            return open_parquet(path, reading)
+    opened = text_opener(path, reading.encoding)
+    if not earlier:
+        return open_delimited(str(path), opened, reading, wanted)
+    # A later part is split as the first is, and may or may not repeat its header.
+    names, reading = list(filter(None, earlier[0].names)), reading._replace(sep=earlier[0].sep)
+    sheet = open_delimited(str(path), opened, reading._replace(header=False), ())
+    columns = (sheet.peek(place, 0) for place in range(len(sheet.names)))
+    if any(column and column.head[0] in names for column in columns):
+        return open_delimited(str(path), opened, reading._replace(header=True), names)
+    return sheet

@@ -1,0 +1,175 @@
+"""HDF5 files and zarr stores, and the columns that AnnData and MATLAB keep in them."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import posixpath
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._base.extras import import_extra, is_instance
+from .._labels.points import flattened
+from .._labels.sides import chunk_shape
+from .arrays import variables
+from .sheet import PEEKED_ROWS, Reading, Sheet, naming
+
+Opener = Callable[[], contextlib.AbstractContextManager[Any]]
+# A shorter line of labels takes about one block, and is read whole.
+_LONG_LINE = 2**22
+
+
+class Volume:
+    """Reads what is sliced, and holds no file open in between."""
+
+    def __init__(self, path: Path, opened: Opener, name: str, item: Any, is_matlab: bool) -> None:
+        self._path, self._opened, self._name = path, opened, name
+        self._step = -1 if is_matlab else 1  # MATLAB's axes are reversed
+        self.shape, self.ndim, self.size = (
+            item.shape[:: self._step],
+            item.ndim,
+            math.prod(item.shape),
+        )
+        self.chunks = (chunk_shape(item) or ())[:: self._step]
+        self.dtype = item.dtype
+
+    def __getitem__(self, block: tuple[slice, ...]) -> Any:
+        with naming(str(self._path)), self._opened() as root:
+            values = _at(root, self._name)[block[:: self._step]]
+        return values if self._step == 1 else values.T
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return np.asarray(self[(slice(None),) * self.ndim], dtype)
+
+
+def open_hdf5(path: Path, reading: Reading, wanted: Collection[str], *, is_matlab: bool) -> Sheet:
+    h5py, whole_path = import_extra("h5py", "files"), path.resolve()
+    form = "MATLAB 7.3" if is_matlab else "HDF5"
+    return _open(path, lambda: h5py.File(whole_path, "r"), form, reading, wanted, is_matlab)
+
+
+def open_zarr(path: Path, reading: Reading) -> Sheet:
+    root = import_extra("zarr", "files").open(str(path.resolve()), mode="r")
+    return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, (), False)
+
+
+def _open(
+    path: Path,
+    opened: Opener,
+    form: str,
+    reading: Reading,
+    wanted: Collection[str],
+    is_matlab: bool,
+) -> Sheet:
+    with opened() as root:
+        is_link = dict(_columns(root, "", set()))
+        # A path may also lead through a link to a group.
+        asked = {name.strip("/") for name in wanted} - {"", *is_link}
+        is_link |= {name: True for name in sorted(asked) if _is_column(root.get(name))}
+    names = [name for name in is_link if not (is_matlab and name.startswith("#"))]
+
+    def read(name: str) -> Any:
+        with opened() as root:
+            if _is_volume(item := _at(root, name)):
+                return Volume(path, opened, name, item, is_matlab)
+            values = _values(root, name, ())
+        return values.T if is_matlab else values
+
+    def ends(name: str, length: int) -> Sequence[Any]:
+        with opened() as root:
+            item = _at(root, name)
+            shape: Any = getattr(item.get("values") if _is_group(item) else item, "shape", ())
+            if flattened(shape) != (length,):
+                return ()
+            rows = slice(PEEKED_ROWS), slice(max(0, length - PEEKED_ROWS), None)
+            return [_values(root, name, (..., x) if shape[-1] > 1 else (x,)) for x in rows]
+
+    links = [place for place, name in enumerate(names) if is_link[name]]
+    return variables(names, form, read, ends, reading)._replace(by_name_only=links)
+
+
+def _at(root: Any, name: str) -> Any:
+    return root[name] if name else root
+
+
+def _is_group(item: Any) -> bool:
+    return hasattr(item, "keys")
+
+
+def _is_column(item: Any) -> bool:
+    """AnnData stores a categorical or a nullable column as a group of two arrays."""
+    if _is_group(item):
+        return set(item.keys()) in ({"categories", "codes"}, {"mask", "values"})
+    return hasattr(item, "shape")
+
+
+def _columns(item: Any, name: str, seen: set[Any]) -> Iterator[tuple[str, bool]]:
+    """Each column's path, and whether it is a link to a column that has another."""
+    if _is_column(item) and (name or not _is_group(item)):
+        yield name, False
+        return
+    is_hdf5 = is_instance(item, "h5py", "Group")
+    for key in sorted(item.keys()) if _is_group(item) else ():
+        child, path = item.get(key), posixpath.join(name, key)
+        if is_hdf5 and (child in seen or hasattr(item.get(key, getlink=True), "path")):
+            yield from [(path, True)] if _is_column(child) else ()
+        elif key != "__categories":
+            seen.update([item, child] if is_hdf5 else ())
+            yield from _columns(child, path, seen)
+
+
+def _is_volume(item: Any) -> bool:
+    if _is_group(item) or item.dtype.kind not in "biuf" or _meaning(item) != "numbers":
+        return False
+    return len(flattened(item.shape)) > 1 or math.prod(item.shape) > _LONG_LINE
+
+
+def _meaning(item: Any) -> str:
+    """Integers may stand for something else, and must then not pass for labels."""
+    for attribute in ("MATLAB_empty", "MATLAB_object_decode", "categories"):
+        if attribute in item.attrs:
+            return attribute
+    kind = item.attrs.get("MATLAB_class")
+    return str(kind.decode()) if kind in (b"char", b"cell") else "numbers"
+
+
+def _values(root: Any, name: str, rows: tuple[Any, ...]) -> Any:
+    item = _at(root, name)
+    if _is_group(item) and "mask" in item:
+        return np.ma.masked_array(_values(root, f"{name}/values", rows), item["mask"][rows])
+    if _is_group(item):
+        return _decoded(item["codes"][rows], _values(root, f"{name}/categories", ()))
+    match _meaning(item):
+        case "categories":  # before AnnData 0.8: a reference in HDF5, and a path in zarr
+            target = item.attrs["categories"]
+            beside = isinstance(target, str) and posixpath.join(posixpath.dirname(name), target)
+            return _decoded(item[rows], _values(root, beside or root[target].name, ()))
+        case "MATLAB_empty":  # what is stored is its shape
+            return np.zeros(0)
+        case "MATLAB_object_decode":
+            raise ValueError(f"{name} is a MATLAB object. Save it as numbers or with cellstr")
+        case "char":
+            raise ValueError(f"{name} is MATLAB text. Save it as numbers or with cellstr")
+        case "cell":
+            cells = item[rows]
+            return np.array([_matlab_text(root[x]) for x in cells.flat]).reshape(cells.shape)
+    if is_instance(item, "h5py", "Dataset"):
+        is_text = import_extra("h5py", "files").check_string_dtype(item.dtype)
+        return np.array(item.asstr("utf-8")[rows], str) if is_text else item[rows]
+    values = item[rows]
+    return np.array(values.tolist(), str) if values.dtype.kind in "OT" else values
+
+
+def _decoded(codes: Any, categories: Any) -> Any:
+    if not len(categories):
+        return np.ma.masked_array(codes, True)
+    return np.ma.masked_array(categories[codes], codes < 0)
+
+
+def _matlab_text(cell: Any) -> str:
+    if _meaning(cell) not in ("char", "MATLAB_empty"):
+        raise ValueError("it is a cell array that holds more than text")
+    return "" if "MATLAB_empty" in cell.attrs else str(cell[()].astype("<u2").tobytes(), "utf-16le")
