@@ -14,10 +14,12 @@ struct CoreTable {
     AnyTable table;
 };
 
+void bind_threads(py::module_& module);
 void bind_table(py::module_& module);
 void bind_counting(py::module_& module);
 void bind_scores(py::module_& module);
 void bind_labels(py::module_& module);
+void bind_objects(py::module_& module);
 void bind_join(py::module_& module);
 
 }  // namespace clustermetrics::bindings

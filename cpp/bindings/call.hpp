@@ -28,8 +28,18 @@ private:
     PyThreadState* state_;
 };
 
+// For a loop that holds the GIL.
+inline void check_signals_at(std::size_t position) {
+    if (position % Runtime::kTaskSize == 0 && PyErr_CheckSignals() != 0) {
+        throw py::error_already_set();
+    }
+}
+
 // Smaller jobs keep the GIL: taking it back from a busy thread would cost more than they do.
 inline constexpr std::size_t kSmallJob = 4096;
+
+// The default, within any limit that Python has set.
+unsigned threads_for(std::size_t size);
 
 // Returns job(runtime). `size` counts its points or cells. `threads` is 0 for the default; tests
 // pass a negative number to start that many threads however small the job.
@@ -41,8 +51,8 @@ auto call_core(std::size_t size, int threads, const Job& job) {
         });
         return job(runtime);
     }
-    const unsigned count = threads == 0 ? default_thread_count()
-                                        : static_cast<unsigned>(std::abs(std::int64_t{threads}));
+    const unsigned count =
+        threads == 0 ? threads_for(size) : static_cast<unsigned>(std::abs(std::int64_t{threads}));
     ReleasedGil gil;
     Runtime runtime(count, [&gil] { gil.check_signals(); }, threads < 0);
     return job(runtime);

@@ -5,7 +5,7 @@
 
 namespace clustermetrics::bindings {
 
-ArrayView view_of(const py::array& array) {
+ArrayView view_of(const py::array& array, bool in_strips) {
     using Kind = ArrayView::Kind;
     const py::dtype dtype = array.dtype();
     const char code = dtype.kind();
@@ -27,7 +27,13 @@ ArrayView view_of(const py::array& array) {
     for (std::size_t axis = 0; axis < rank; ++axis) {
         axes[axis] = {static_cast<std::size_t>(array.shape()[axis]), array.strides()[axis]};
     }
-    return {array.data(), kind, size, swapped, {axes.data(), rank}};
+    return {array.data(), kind, size, swapped, {axes.data(), rank}, in_strips};
+}
+
+bool is_crosswise(const py::array& array) {
+    const py::ssize_t last = array.ndim() - 1;
+    return last > 0 && array.strides(last - 1) != 0 &&
+           std::abs(array.strides(last - 1)) < std::abs(array.strides(last));
 }
 
 py::object to_python(Int128 value) {

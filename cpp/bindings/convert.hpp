@@ -12,7 +12,10 @@
 namespace clustermetrics::bindings {
 
 // A view of an array of booleans, integers, float32 or float64, in C order of its indices.
-ArrayView view_of(const py::array& array);
+ArrayView view_of(const py::array& array, bool in_strips = false);
+
+// Whether its items lie closer along the last axis but one than along the last.
+bool is_crosswise(const py::array& array);
 
 py::object to_python(Int128 value);
 
@@ -36,7 +39,7 @@ py::array read_only_array(const Buffer<Stored>& values, py::handle owner) {
     static_assert(sizeof(Stored) == sizeof(Item));
     py::array_t<Item> array(static_cast<py::ssize_t>(values.size()),
                             reinterpret_cast<const Item*>(values.data()), owner);
-    array.attr("setflags")(false);
+    py::detail::array_proxy(array.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
     return array;
 }
 

@@ -13,8 +13,14 @@ namespace {
 
 CoreTable count_with(const py::array& rows, const py::array& columns,
                      const std::optional<py::array>& weights, int threads, CountStrategy strategy) {
-    const ArrayView row_view = view_of(rows), column_view = view_of(columns);
-    const auto weight_view = weights ? std::optional(view_of(*weights)) : std::nullopt;
+    const auto has_shape = [&](const py::array& other) {
+        return std::equal(rows.shape(), rows.shape() + rows.ndim(), other.shape(),
+                          other.shape() + other.ndim());
+    };
+    const bool strips =
+        is_crosswise(columns) && has_shape(columns) && (!weights || has_shape(*weights));
+    const ArrayView row_view = view_of(rows, strips), column_view = view_of(columns, strips);
+    const auto weight_view = weights ? std::optional(view_of(*weights, strips)) : std::nullopt;
     return {call_core(row_view.size(), threads, [&](Runtime& runtime) {
         return count_points(row_view, column_view, weight_view ? &*weight_view : nullptr, strategy,
                             runtime);
@@ -24,6 +30,23 @@ CoreTable count_with(const py::array& rows, const py::array& columns,
 CoreTable count(const py::array& rows, const py::array& columns,
                 const std::optional<py::array>& weights, int threads) {
     return count_with(rows, columns, weights, threads, {});
+}
+
+// The check is here because in Python it would be a tenth of a small call.
+std::optional<CoreTable> count_if_plain(py::handle rows, py::handle columns, int threads) {
+    const auto is_plain = [](py::handle labels) {
+        if (Py_TYPE(labels.ptr()) != py::detail::npy_api::get().PyArray_Type_) return false;
+        const auto array = py::reinterpret_borrow<py::array>(labels);
+        const char kind = array.dtype().kind();
+        return array.ndim() == 1 && (kind == 'i' || kind == 'u' || kind == 'b');
+    };
+    if (!is_plain(rows) || !is_plain(columns)) return std::nullopt;
+    const ArrayView row_view = view_of(py::reinterpret_borrow<py::array>(rows));
+    const ArrayView column_view = view_of(py::reinterpret_borrow<py::array>(columns));
+    if (row_view.size() != column_view.size()) return std::nullopt;
+    return CoreTable{call_core(row_view.size(), threads, [&](Runtime& runtime) {
+        return count_points(row_view, column_view, nullptr, {}, runtime);
+    })};
 }
 
 CoreTable count_real(const py::array& rows, const py::array& columns, const py::array& weights,
@@ -78,10 +101,10 @@ void bind_counting(py::module_& module) {
     module.attr("SINGLETONS") = kSingletons;
     module.attr("MAX_TOTAL") = kMaxTotal;
     module.attr("MAX_REAL_TOTAL") = kMaxRealTotal;
-    module.attr("MAX_THREADS") = kMaxThreads;
     module.attr("TOTAL_TOO_LARGE") = kTotalTooLarge;
     module.attr("MAX_CLUSTERS") = kMaxClusters;
     module.def("count", &count);
+    module.def("count_if_plain", &count_if_plain);
     module.def("count_real", &count_real);
     module.def("count_forced", &count_forced);
     module.def("regroup", &regroup_tables);

@@ -1,64 +1,14 @@
-// Labels that are not integers yet: Python objects and strings.
+// Labels in arrays that are not plain integers yet: strings, and integers under a mask.
 #include <pybind11/stl.h>
 
 #include "call.hpp"
 #include "convert.hpp"
+#include "encode/masked.hpp"
 #include "encode/text.hpp"
 #include "record.hpp"
 
 namespace clustermetrics::bindings {
 namespace {
-
-void check_signals_at(std::size_t position) {
-    if (position % Runtime::kTaskSize == 0 && PyErr_CheckSignals() != 0) {
-        throw py::error_already_set();
-    }
-}
-
-// Calls use(position, item) until it returns false. Hashing an item can run Python code that
-// changes the list, so each item is fetched with a bounds check and held while in use.
-template <class Use>
-bool for_items(const py::list& items, std::size_t size, const Use& use) {
-    for (std::size_t position = 0; position < size; ++position) {
-        check_signals_at(position);
-        PyObject* item = PyList_GetItem(items.ptr(), static_cast<py::ssize_t>(position));
-        if (item == nullptr) throw py::error_already_set();
-        if (!use(position, py::reinterpret_borrow<py::object>(item))) return false;
-    }
-    return true;
-}
-
-py::object integers_of(const py::list& items) {
-    Buffer<std::int64_t> values(items.size());
-    const bool all_fit =
-        for_items(items, values.size(), [&](std::size_t i, const py::object& item) {
-            if (!PyLong_CheckExact(item.ptr())) return false;
-            int overflow = 0;
-            values[i] = PyLong_AsLongLongAndOverflow(item.ptr(), &overflow);
-            return overflow == 0;
-        });
-    if (!all_fit) return py::none();
-    return take_array<std::int64_t>(std::move(values));
-}
-
-py::object encode_objects(Record record, const py::list& items) {
-    Buffer<Index> codes(items.size());
-    py::dict code_of;
-    py::list distinct;
-    for_items(items, codes.size(), [&](std::size_t i, const py::object& item) {
-        if (PyObject* known = PyDict_GetItemWithError(code_of.ptr(), item.ptr())) {
-            codes[i] = static_cast<Index>(PyLong_AsSize_t(known));
-            return true;
-        }
-        if (PyErr_Occurred()) throw py::error_already_set();
-        require_cluster_limit(distinct.size() + 1);
-        codes[i] = static_cast<Index>(distinct.size());
-        code_of[item] = codes[i];
-        distinct.append(item);
-        return true;
-    });
-    return record(take_array<std::int32_t>(std::move(codes)), distinct);
-}
 
 template <class Chunk>
 py::object encode_chunks(Record record, const std::vector<Chunk>& chunks, int threads) {
@@ -134,13 +84,25 @@ py::list strings_of(const py::array_t<std::uint8_t, py::array::c_style>& data,
     return strings;
 }
 
+py::object masked_codes(Record record, const py::array& labels, const py::array& mask,
+                        int threads) {
+    const ArrayView values = view_of(labels), flags = view_of(mask);
+    auto codes = call_core(values.size(), threads,
+                           [&](Runtime& runtime) { return encode_masked(values, flags, runtime); });
+    if (!codes) return py::none();
+    py::array bytes = take_array<std::uint8_t>(std::move(codes->bytes));
+    return record(bytes.view(codes->width == 1   ? "i1"
+                             : codes->width == 2 ? "i2"
+                                                 : "i4"),
+                  codes->lowest);
+}
+
 }  // namespace
 
 void bind_labels(py::module_& module) {
-    const Record objects(module, "_core.Objects", {"codes", "distinct"});
+    const Record masked(module, "_core.MaskedCodes", {"codes", "lowest"});
     const Record strings(module, "_core.Strings", {"codes", "data", "offsets"});
-    module.def("integers_of", &integers_of);
-    module.def("encode_objects", objects.from(&encode_objects));
+    module.def("encode_masked", masked.from(&masked_codes));
     module.def("encode_strings", strings.from(&encode_strings));
     module.def("encode_string_chunks", strings.from(&encode_string_chunks));
     module.def("strings_of", &strings_of);

@@ -3,9 +3,11 @@
 PYBIND11_MODULE(_core, module) {
     using namespace clustermetrics::bindings;
     module.doc() = "The private C++ core of clustermetrics. See _core.pyi.";
+    bind_threads(module);
     bind_table(module);
     bind_counting(module);
     bind_scores(module);
     bind_labels(module);
+    bind_objects(module);
     bind_join(module);
 }

@@ -109,12 +109,27 @@ py::object match_forced(const CoreTable& self, int threads, std::string_view sol
         });
 }
 
+py::object by_ratios(Record record, const CoreTable& self, int threads, std::string_view name,
+                     bool counts_first, std::string_view solving) {
+    const MatchStrategy strategy{parse_solving(solving)};
+    const auto ratio = parse_choice<Ratio>(name, {"recall", "precision", "f1", "iou", "of_larger"});
+    return measure(
+        self, threads,
+        [&](const auto& table, Runtime& runtime) {
+            return match_ratios(table, ratio, counts_first, strategy, runtime);
+        },
+        [&]<class Count>(Matching<Count> matching) {
+            return record(matching.ratio_sum, take_array<std::int32_t>(std::move(matching.columns)),
+                          take_array<Count>(std::move(matching.counts)), matching.work.visits);
+        });
+}
+
 py::object row_shares(const CoreTable& self, int threads, std::string_view solving) {
     const MatchStrategy strategy{parse_solving(solving)};
     return measure(
         self, threads,
         [&](const auto& table, Runtime& runtime) {
-            return match_row_shares(table, strategy, runtime);
+            return match_ratios(table, Ratio::recall, false, strategy, runtime).ratio_sum;
         },
         kAsNumber);
 }
@@ -128,6 +143,7 @@ void bind_scores(py::module_& module) {
     const Record by_chance(module, "_core.ExpectedEntropies", {"merge", "split"});
     const Record overlap(module, "_core.BCubedSums", {"precision", "recall"});
     const Record matched(module, "_core.Match", {"total", "columns", "counts"});
+    const Record by_ratio(module, "_core.RatioMatch", {"ratio_sum", "columns", "counts", "visits"});
     module.def("pair_counts", pairs.from(&pair_counts));
     module.def("entropies", information.from(&entropies_of));
     module.def("expected_entropies", by_chance.from(&expected));
@@ -135,6 +151,8 @@ void bind_scores(py::module_& module) {
     module.def("sum_of_row_maxima", &row_maxima);
     module.def("bcubed_sums", overlap.from(&bcubed));
     module.def("match", matched.from(&match));
+    module.def("match_ratios", by_ratio.from(&by_ratios), py::arg("table"), py::arg("threads"),
+               py::arg("ratio"), py::arg("counts_first"), py::arg("solving") = "automatic");
     module.def("match_forced", &match_forced);
     module.def("match_row_shares", &row_shares, py::arg("table"), py::arg("threads"),
                py::arg("solving") = "automatic");

@@ -4,9 +4,11 @@
 // column; counts are positive, and their total is at most kMaxTotal (or finite, if real).
 #pragma once
 
+#include <span>
 #include <variant>
 
 #include "base/buffer.hpp"
+#include "base/cpu.hpp"
 #include "base/double_double.hpp"
 #include "base/runtime.hpp"
 
@@ -25,6 +27,30 @@ inline Real count_of(DoubleDouble tally) { return tally.high; }
 
 inline std::uint64_t tally_of(Whole count) { return static_cast<std::uint64_t>(count); }
 inline DoubleDouble tally_of(Real count) { return count; }
+
+// Calls body(first_row, last_row, worker) on ranges of compressed rows with about equal work.
+template <class Body>
+void for_row_ranges(std::span<const Offset> row_start, Runtime& runtime, unsigned workers,
+                    const Body& body) {
+    const std::size_t rows = row_start.size() - 1;
+    if (row_start[rows] + rows <= runtime.task_size()) return body(std::size_t{0}, rows, 0u);
+    const auto first_row_from = [&](std::size_t work) {
+        std::size_t low = 0, high = rows;
+        while (low < high) {
+            const std::size_t middle = (low + high) / 2;
+            if (row_start[middle] + middle < work) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
+    };
+    runtime.for_ranges(row_start[rows] + rows, workers,
+                       [&](std::size_t begin, std::size_t end, unsigned worker) {
+                           body(first_row_from(begin), first_row_from(end), worker);
+                       });
+}
 
 template <class Count>
 struct Table {
@@ -46,25 +72,9 @@ struct Table {
     std::size_t cell_count() const { return counts.size(); }
     Count singletons_in(std::size_t row) const { return singletons.empty() ? 0 : singletons[row]; }
 
-    // Calls body(first_row, last_row, worker) on ranges of rows with about equal work.
     template <class Body>
     void for_row_ranges(Runtime& runtime, unsigned workers, const Body& body) const {
-        const auto first_row_from = [&](std::size_t work) {
-            std::size_t low = 0, high = row_count();
-            while (low < high) {
-                const std::size_t middle = (low + high) / 2;
-                if (row_start[middle] + middle < work) {
-                    low = middle + 1;
-                } else {
-                    high = middle;
-                }
-            }
-            return low;
-        };
-        runtime.for_ranges(cell_count() + row_count(), workers,
-                           [&](std::size_t begin, std::size_t end, unsigned worker) {
-                               body(first_row_from(begin), first_row_from(end), worker);
-                           });
+        clustermetrics::for_row_ranges(row_start, runtime, workers, body);
     }
 
     // For each column, its counts folded by fold(value, count) from zero. `fold` must also take
@@ -73,26 +83,31 @@ struct Table {
     Buffer<Value> fold_columns(Runtime& runtime, const Fold& fold) const {
         // Each worker has its own copy of the result, so there are no more than the cells repay.
         const auto workers = static_cast<unsigned>(std::min<std::size_t>(
-            runtime.workers_for(cell_count()), 1 + cell_count() / (column_count() + 1)));
+            runtime.workers_for(cell_count()), 1 + cell_count() / (2 * column_count() + 1)));
+        if (cell_count() == 0) return {};
         std::vector<Buffer<Value>> parts(workers);
-        runtime.assign_zeros(parts[0], column_count());
-        runtime.for_ranges(cell_count(), workers,
-                           [&](std::size_t begin, std::size_t end, unsigned worker) {
-                               if (parts[worker].empty()) {
-                                   runtime.assign_zeros(parts[worker], column_count());
-                               }
-                               Value* values = parts[worker].data();
-                               const Index* targets = columns.data();
-                               const Count* terms = counts.data();
-                               for (std::size_t cell = begin; cell < end; ++cell) {
-                                   Value& value = values[targets[cell]];
-                                   value = fold(value, static_cast<Value>(terms[cell]));
-                               }
-                           });
-        runtime.for_ranges(column_count(), runtime.workers_for(column_count() * (workers - 1)),
+        runtime.for_ranges(
+            cell_count(), workers, [&](std::size_t begin, std::size_t end, unsigned worker) {
+                if (parts[worker].empty()) {
+                    runtime.assign_zeros(parts[worker], column_count());
+                }
+                Value* values = parts[worker].data();
+                const Index* targets = columns.data();
+                const Count* terms = counts.data();
+                in_batches(
+                    end - begin,
+                    [=](std::size_t i) {
+                        return std::pair(values + targets[begin + i], terms[begin + i]);
+                    },
+                    [&](auto cell) {
+                        *cell.first = fold(*cell.first, static_cast<Value>(cell.second));
+                    });
+            });
+        std::erase_if(parts, [](const Buffer<Value>& part) { return part.empty(); });
+        if (parts.size() == 1) return std::move(parts[0]);
+        runtime.for_ranges(column_count(), runtime.workers_for(column_count() * parts.size()),
                            [&](std::size_t begin, std::size_t end, unsigned) {
-                               for (unsigned worker = 1; worker < workers; ++worker) {
-                                   if (parts[worker].empty()) continue;
+                               for (std::size_t worker = 1; worker < parts.size(); ++worker) {
                                    for (std::size_t i = begin; i < end; ++i) {
                                        parts[0][i] = fold(parts[0][i], parts[worker][i]);
                                    }

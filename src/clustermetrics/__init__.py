@@ -33,6 +33,7 @@ from ._api.sklearn_tables import (
 )
 from ._base.errors import InvalidParameterError
 from ._base.pickling import _blank as _blank
+from ._base.threads import follow_threadpoolctl as _follow_threadpoolctl
 from ._table.diagnostics import Mistake
 
 if _typing.TYPE_CHECKING:
@@ -66,6 +67,8 @@ __all__ = [
     "rand_score",
     "v_measure_score",
 ]
+
+_follow_threadpoolctl()
 
 # A pickled scorer then names the public path. Classes keep theirs, by which `inspect` finds them.
 for _name in __all__:

@@ -1,6 +1,6 @@
 """The C++ core. `threads` is 0 for the default, or negative to start that many on any input."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Final, Literal, NamedTuple, TypeAlias, final
 
 import numpy as np
@@ -48,11 +48,22 @@ class Table:
     @property
     def column_sums(self) -> NDArray[Any]: ...
 
+# Threads
+
+def set_thread_limit(limit: Callable[[], int], /) -> None: ...
+def default_threads() -> int: ...
+def cpu_quota(root: str, /) -> int: ...
+def parallel_seconds() -> float:
+    """The time that all calls have spent in loops on several threads."""
+
 # Making tables
 
 def count(
     rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any] | None, threads: int, /
 ) -> Table: ...
+def count_if_plain(rows: object, columns: object, threads: int, /) -> Table | None:
+    """None unless both are 1D ndarrays of integers, of one length and of no subclass."""
+
 def count_real(
     rows: NDArray[Any], columns: NDArray[Any], weights: NDArray[Any], threads: int, /
 ) -> Table: ...
@@ -93,6 +104,14 @@ class Match(NamedTuple):
     columns: NDArray[np.int32]  # for each row, or -1
     counts: NDArray[Any]
 
+class RatioMatch(NamedTuple):
+    ratio_sum: float
+    columns: NDArray[np.int32]
+    counts: NDArray[Any]
+    visits: int  # the solver's work
+
+Ratio: TypeAlias = Literal["recall", "precision", "f1", "iou", "of_larger"]
+
 def pair_counts(table: Table, threads: int, /) -> PairCounts: ...
 def entropies(table: Table, threads: int, /) -> Entropies: ...
 def expected_entropies(table: Table, threads: int, /) -> ExpectedEntropies: ...
@@ -100,11 +119,16 @@ def sum_of_column_maxima(table: Table, threads: int, /) -> int | float: ...
 def sum_of_row_maxima(table: Table, threads: int, /) -> int | float: ...
 def bcubed_sums(table: Table, threads: int, /) -> BCubedSums: ...
 def match(table: Table, threads: int, /) -> Match: ...
+def match_ratios(
+    table: Table, threads: int, ratio: Ratio, counts_first: bool, solving: _Solving = ...
+) -> RatioMatch:
+    """The largest sum of ratios; with `counts_first`, among the matchings that reach ACC."""
+
 def match_row_shares(table: Table, threads: int, solving: _Solving = ...) -> float: ...
 
 # Labels
 
-def integers_of(items: list[Any], /) -> NDArray[np.int64] | None:
+def integers_of(items: list[Any] | NDArray[Any], /) -> NDArray[np.int64] | None:
     """The items as an array, if all are plain ints that fit."""
 
 class Objects(NamedTuple):
@@ -116,7 +140,17 @@ class Strings(NamedTuple):
     data: NDArray[np.uint8]  # the distinct strings, end to end
     offsets: NDArray[np.int64]
 
-def encode_objects(items: list[Any], /) -> Objects: ...
+class MaskedCodes(NamedTuple):
+    codes: NDArray[Any]  # flat, and -1 where masked
+    lowest: int  # the label with code 0, modulo 2**64
+
+def encode_masked(labels: NDArray[Any], mask: NDArray[Any], threads: int, /) -> MaskedCodes | None:
+    """None if the labels span more than 31 bits."""
+
+def encode_objects(items: list[Any] | NDArray[Any], /) -> Objects: ...
+def encode_text_objects(items: list[Any] | NDArray[Any], /) -> Objects | None:
+    """In ascending order, with -1 for None and NaN. None unless the other items are all str."""
+
 def encode_strings(array: NDArray[Any], threads: int, /) -> Strings: ...
 def encode_string_chunks(
     offsets_and_bytes: Sequence[tuple[NDArray[Any], NDArray[np.uint8]]], threads: int, /

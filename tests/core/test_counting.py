@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import clustermetrics as cm
 from bench import workloads
 from clustermetrics import _core
 from tests import reference
@@ -170,3 +171,46 @@ def test_one_label_at_each_distance_from_a_guessed_range(side):
         core = _core.count(*pair, None, 1)
         labels = (core.row_labels, core.column_labels)[side]
         assert (labels.tolist(), core.n_cells) == (sorted([*range(10), stray]), 11)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_counters_of_one_byte_carry(threads):
+    """Thousands of carries, in runs, scattered, and from a cell that fills whole blocks."""
+    rng = np.random.default_rng(0)
+    true = np.r_[rng.integers(300, size=3_000_000), np.full(5000, 7), np.arange(5000) // 300]
+    pred = np.where(rng.random(len(true)) < 0.001, rng.integers(300, size=len(true)), true)
+    assert_counts(_core.count(true, pred, None, threads), true, pred)
+
+
+@pytest.mark.parametrize("strays", [1, 2, 5, 700])
+def test_few_labels_and_far_strays(strays):
+    true, pred = workloads.make("noisy-3e5-50")
+    rng = np.random.default_rng(0)
+    true[rng.integers(len(true), size=strays)] = rng.integers(-(2**62), 2**62, size=strays)
+    assert_counts(_core.count(true, pred * 10**9, None, 2), true, pred * 10**9)
+
+
+@pytest.mark.parametrize("shape", [(3, 700), (257, 256), (2, 5, 513), (40, 1, 3)])
+def test_one_image_in_each_memory_order(shape):
+    true, pred, weights = np.random.default_rng(0).integers(1, 9, size=(3, *shape))
+    core = _core.count(true, np.asfortranarray(pred), weights, EAGER_THREADS)
+    assert_counts(core, true.ravel(), pred.ravel(), weights.ravel())
+    assert cm.contingency(np.asfortranarray(true), pred) == cm.contingency(
+        true.ravel(), pred.ravel()
+    )
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, ">i4"])
+@given(data=st.data())
+def test_integers_under_a_mask(dtype, data):
+    low = data.draw(edge_values(dtype))
+    span = data.draw(st.sampled_from([3, 127, 128, 2**15, 2**31 - 1, 2**31]))
+    high = min(low + span, int(np.iinfo(dtype).max))
+    labels = data.draw(st.lists(st.sampled_from([low, high, None]), min_size=1).filter(any))
+    masked = np.ma.masked_array(
+        np.array([low if x is None else x for x in labels], dtype), [x is None for x in labels]
+    )
+    table = cm.contingency(masked, np.arange(len(labels)), missing="drop")
+    assert table.to_pandas().sort_values("pred")["true"].tolist() == [
+        x for x in labels if x is not None
+    ]

@@ -58,3 +58,25 @@ def test_slices_of_arrow_columns_with_nulls(kind, start):
     column = pa.chunked_array([pa.array(words, kind)[start:], pa.array([], kind)])
     table = cm.contingency(column, range(len(column)), missing="drop")
     assert cells_of(table) == {(x, i): 1 for i, x in enumerate(words[start:]) if x is not None}
+
+
+@given(
+    st.lists(
+        st.none()
+        | st.text("a\0é\U0001f600", max_size=3).flatmap(
+            lambda x: st.sampled_from([x, "prefix:" * 2 + x])
+        )
+    )
+)
+def test_python_strings_are_numbered_in_order(items):
+    found = _core.encode_text_objects(items)
+    distinct = sorted(set(items) - {None})
+    codes = [-1 if x is None else distinct.index(x) for x in items]
+    assert (found and (found.distinct, found.codes.tolist())) == (
+        (distinct, codes) if distinct else None
+    )
+
+
+@pytest.mark.parametrize("other", [1, b"a", "\ud800", np.str_("a")])
+def test_anything_else_is_left_to_a_dict(other):
+    assert _core.encode_text_objects(["a", other]) is None

@@ -198,3 +198,44 @@ def test_omp_num_threads_limits_the_threads():
             time.sleep(0.1)
     """
     assert run(script).split() == ["1", "3"]
+
+
+def test_many_threads_under_a_tight_limit():
+    script = """
+        pair = workloads.make("zipf-1e7-1e5")
+        expected, outcomes = cm.evaluate(*pair), set()
+        for spare in range(1, 700, 9):
+            if not (child := os.fork()):
+                resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + (spare << 20), -1))
+                try:
+                    os._exit(cm.evaluate(*pair, n_threads=64) != expected)
+                except MemoryError:
+                    os._exit(2)
+            outcomes.add(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+        print(sorted(outcomes))
+    """
+    assert run(script) == "[0, 2]"
+
+
+@pytest.mark.parametrize(
+    ("labels", "bytes_each"),
+    [
+        ("np.array(list('abc'), object)[codes]", 4),
+        ("np.array([1, 'b', 2.5j], object)[codes]", 4),
+        ("np.array(['oak', 'elm', 'ash'], 'T' if np.__version__ >= '2' else 'U')[codes]", 4),
+        ("np.ma.masked_array(codes, codes == 1)", 4),
+        ("np.where(np.arange(len(codes)) == 5, 2**26 - 9, codes)", 0),
+        ("np.where(np.arange(len(codes)) == 5, 2**27 - 9, np.arange(len(codes)) % 9999)", 0),
+    ],
+)
+def test_peak_memory_of_other_labels(labels, bytes_each):
+    script = f"""
+        codes = np.arange(10**7) % 3
+        labels = {labels}
+        with open("/proc/self/clear_refs", "w") as peak:
+            peak.write("5")
+        before = status("VmRSS")
+        cm.evaluate(labels, labels, missing="drop", n_threads=16)
+        print((status("VmHWM") - before) / (64e6 + 2 * {bytes_each} * len(codes)))
+    """
+    assert float(run(script)) <= 1

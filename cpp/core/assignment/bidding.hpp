@@ -31,6 +31,9 @@ Choice<Price> best_choice(const Market<Price>& market, Index buyer) {
     for (Offset cell = buyers.start[buyer]; cell < end; ++cell) {
         const Price profit =
             market.rounded(buyers.weight[cell]) - goods[buyers.neighbor[cell]].dual;
+        if constexpr (sizeof(Price) > 8) {
+            if (profit <= second) continue;  // two words are too slow to select without a branch
+        }
         chosen = profit > best ? cell : chosen;
         second = std::max(second, std::min(best, profit));
         best = std::max(best, profit);

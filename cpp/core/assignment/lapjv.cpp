@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "assignment/price_update.hpp"
 #include "assignment/shortest_paths.hpp"
+#include "assignment/tightening.hpp"
 
 namespace clustermetrics {
 namespace {
@@ -17,8 +17,11 @@ constexpr std::uint64_t kBiddingSlices = 100, kPathSlices = 8;
 // So few buyers are cheaper to serve one by one, even if a search covers the whole table.
 constexpr std::size_t kFewBuyers = 8;
 constexpr std::uint64_t kScansPerLongPath = 3;
-// Scaling costs some hundred scans, so it starts only if this many fail to halve the waiting list.
-constexpr std::uint64_t kScansOfPatience = 30;
+// Scaling costs about this many scans. It starts once the updates look like taking longer.
+constexpr double kScansOfScaling = 60;
+// The matching has probably stopped changing if a phase gains less than a step for so many rows.
+constexpr int kQuietPhaseBits = 7;
+constexpr int kUpdatesOnTrust = 2;
 constexpr int kBitsPerPhase = 3;
 
 template <class Price>
@@ -28,23 +31,25 @@ public:
         : runtime_(runtime),
           meter_(runtime),
           scan_(problem.columns.size() + problem.row_start.size() + problem.column_count),
-          slice_(scan_ / kSlicesPerScan + 1) {
+          slice_(scan_ / kSlicesPerScan + 1),
+          slack_bits_(problem.slack_bits) {
         rows_.start = problem.row_start;
         rows_.neighbor = problem.columns;
-        rows_.weight = std::move(problem.scaled_weights);
+        rows_.weight = std::move(problem.weights);
         clear(rows_, problem.row_start.size() - 1);
         clear(columns_, problem.column_count);
     }
 
     Solution<Price> solve(Solving solving) {
-        Market<Price> market{rows_, columns_, 1, Buffer<Index>(rows_.size()), meter_};
+        Market<Price> market{rows_, columns_, Price(1) << slack_bits_, Buffer<Index>(rows_.size()),
+                             meter_};
         std::iota(market.waiting.begin(), market.waiting.end(), Index{0});
         bid_round(market);
         end_bidding(market);
         switch (solving) {
             case Solving::automatic:
                 serve_directly(market, slice_);
-                if (!serve_with_updates(market, kScansOfPatience * scan_)) solve_by_scaling();
+                if (!serve_with_updates(market, kScansOfScaling)) solve_by_scaling();
                 break;
             case Solving::paths:
                 work_.paths = ShortestPaths<Price>(market).serve(kUnlimited);
@@ -104,26 +109,25 @@ private:
         });
     }
 
-    // Returns false if `patience` passes without the waiting list halving.
-    bool serve_with_updates(Market<Price>& market, std::uint64_t patience) {
+    // Returns false once the rest would take more than `patience` scans, at the pace so far.
+    bool serve_with_updates(Market<Price>& market, double patience) {
         PriceUpdate<Price> update(market);
-        std::size_t goal = market.waiting.size() / 2;
-        std::uint64_t goal_set_at = meter_.total();
-        while (!market.waiting.empty()) {
+        const auto first_size = static_cast<double>(market.waiting.size());
+        const std::uint64_t start = meter_.total();
+        for (int round = 0; !market.waiting.empty(); ++round) {
             const std::uint64_t now = meter_.total();
-            if (market.waiting.size() <= goal) {
-                goal = market.waiting.size() / 2;
-                goal_set_at = now;
-            }
-            if (now - goal_set_at > patience) return false;
+            const double scans = static_cast<double>(now - start) / static_cast<double>(scan_);
+            // Each update serves about the same share of those who wait.
+            const auto size = static_cast<double>(market.waiting.size());
+            const double ahead = scans * std::log(size) / std::log((first_size + 1) / size);
+            if (round >= kUpdatesOnTrust && std::max(scans, ahead) > patience) return false;
             update_prices(update);
             serve_directly(market, meter_.total() - now);  // as much for bids as the update took
         }
         return true;
     }
 
-    // Starts again with a coarse step, and refines it. Each phase leaves prices close to those
-    // that the next one needs, but may free columns that have a price: those then bid for rows.
+    // Starts again with a coarse step, and refines it.
     void solve_by_scaling() {
         transpose();
         clear(rows_, rows_.size());
@@ -132,28 +136,58 @@ private:
         runtime_.in_order(rows_.weight.size(), [&](std::size_t cell) {
             heaviest = std::max(heaviest, rows_.weight[cell]);
         });
-        for (int bits = bit_length(heaviest); bits > 0; ++work_.scaling_phases) {
-            bits = std::max(0, bits - kBitsPerPhase);
-            Market<Price> forward{rows_, columns_, Price(1) << bits, {}, meter_};
-            reopen(forward);
-            settle(forward);
-            Market<Price> backward{columns_, rows_, forward.step, {}, meter_};
-            for (Index column = 0; column < columns_.size(); ++column) {
-                if (columns_[column].mate == kNoIndex && columns_[column].dual > Price(0)) {
-                    backward.waiting.push_back(column);
-                }
-            }
-            settle(backward);
+        const Price slack = Price(1) << slack_bits_;
+        Buffer<Price> held(rows_.size(), Price(0));
+        for (int bits = bit_length(heaviest);;) {
+            bits = std::max(slack_bits_, bits - kBitsPerPhase);
+            Market<Price> market{rows_, columns_, Price(1) << bits, {}, meter_};
+            run_phase(market);
+            if (bits == slack_bits_) return;
+            if (renew_held_weights(held, market.step) > rows_.size() >> kQuietPhaseBits) continue;
+            const Price regret = Tightening<Price>(market, slack).run();
+            if (regret <= slack) return;
+            bits = std::min(bits, bit_length(regret));
         }
+    }
+
+    // A phase leaves prices close to those that the next one needs, but may free columns that
+    // have a price: those then bid for rows.
+    void run_phase(Market<Price>& forward) {
+        reopen(forward);
+        settle(forward);
+        Market<Price> backward{columns_, rows_, forward.step, {}, meter_};
+        for (Index column = 0; column < columns_.size(); ++column) {
+            if (columns_[column].mate == kNoIndex && columns_[column].dual > Price(0)) {
+                backward.waiting.push_back(column);
+            }
+        }
+        settle(backward);
+        ++work_.scaling_phases;
+    }
+
+    // Notes the weight of each row's cell. Returns about how many steps their sum has gained.
+    std::size_t renew_held_weights(Buffer<Price>& held, Price step) {
+        Int128 gain = 0;
+        runtime_.in_order(rows_.size(), [&](std::size_t row) {
+            Offset cell = rows_.start[row];
+            const Index mate = rows_[row].mate;
+            while (mate != kNoIndex && rows_.neighbor[cell] != mate) ++cell;
+            const Price weight = mate == kNoIndex ? Price(0) : rows_.weight[cell];
+            gain += weight - std::exchange(held[row], weight);
+        });
+        const int bits = gain > Int128(0) ? bit_length(gain) - bit_length(step) : -1;
+        return bits < 0 ? 0 : std::size_t{1} << std::min(bits, 31);
     }
 
     void settle(Market<Price>& market) {
         serve_directly(market, slice_);
-        serve_with_updates(market, kUnlimited);
+        serve_with_updates(market, std::numeric_limits<double>::infinity());
     }
 
     // Restores the invariants for a smaller step, by unmatching the rows that break them.
     void reopen(Market<Price>& market) {
+        // Tightened prices lie between steps, where cells that tie would no longer be seen to.
+        for (Member<Price>& column : columns_.members) column.dual = market.rounded(column.dual);
         for (Index index = 0; index < rows_.size(); ++index) {
             prefetch_cells(
                 rows_, index, rows_.size(), [](std::size_t i) { return static_cast<Index>(i); },
@@ -209,6 +243,7 @@ private:
     Runtime& runtime_;
     WorkMeter meter_;
     std::uint64_t scan_, slice_;
+    int slack_bits_;
     Side<Price> rows_, columns_;
     Buffer<Offset> column_start_;
     Buffer<Index> column_rows_;

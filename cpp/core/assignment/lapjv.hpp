@@ -3,11 +3,12 @@
 // After Jonker and Volgenant (1987): bids settle most rows, and shortest augmenting paths the rest.
 // Two additions keep it near linear where that is quadratic. When paths grow long because cells
 // tie, bidding resumes between global price updates. When that stalls because the weights take
-// many values, the problem is solved from the leading bits of the weights downwards.
+// many values, the problem is solved from the leading bits of the weights downwards, and bits
+// that can no longer change the matching are skipped (see tightening.hpp).
 //
-// Exactness: weights are multiplied by a power of two above the number of rows. The solver
-// ends within 1 for each row of the optimum (see market.hpp), so within less than one
-// original unit, and so at the optimum.
+// Exactness: the solver ends within one step for each row of the optimum (see market.hpp). Whole
+// weights are multiplied by a power of two above the number of rows, so that is less than one
+// original unit, and so the optimum itself.
 // Overflow: no dual exceeds the largest scaled weight, and no sum has more than four such terms.
 #pragma once
 
@@ -30,7 +31,9 @@ struct Problem {
     std::span<const Offset> row_start;
     std::span<const Index> columns;
     std::size_t column_count;
-    Buffer<Price> scaled_weights;
+    Buffer<Price> weights;
+    // The last step is two to this power. Rounded weights then still tie where the true ones do.
+    int slack_bits = 0;
 };
 
 template <class Price>
@@ -41,10 +44,6 @@ struct Solution {
 
 // Weights are scaled by two to this power.
 inline int scale_bits(std::size_t rows) { return bit_length(std::uint64_t{rows}); }
-
-// The most binary digits that a scaled weight may have.
-template <class Price>
-inline constexpr int kWeightBits = 8 * sizeof(Price) - 4;
 
 // The solver runs on one thread and has no random choices: one table gives one matching.
 template <class Price>

@@ -22,6 +22,10 @@ namespace clustermetrics {
 // Work is counted in cells. The first member of a batch waits for memory about this long.
 inline constexpr std::uint64_t kWorkPerBatch = 16;
 
+// The most binary digits that a weight may have.
+template <class Price>
+inline constexpr int kWeightBits = 8 * sizeof(Price) - 4;
+
 // A row or a column. All that a phase needs of it comes with one cache miss.
 template <class Price>
 struct Member {

@@ -16,9 +16,29 @@ class PriceUpdate {
 public:
     explicit PriceUpdate(Market<Price>& market) : market_(market) {}
 
-    // A buyer's label is the least profit that the goods reached so far leave it, and its key in
-    // the heap is what it would lose by that.
+    // Searches until every waiting buyer is reached.
     void run() {
+        std::size_t unreached = market_.waiting.size();
+        search([&](std::size_t waiting) { return (unreached -= waiting) > 0; });
+    }
+
+    // With no buyer waiting. Returns the matched buyers in the order in which they were reached.
+    Buffer<Index> run_to_the_end() {
+        Buffer<Index> order;
+        search([&](std::size_t) {
+            for (const Index good : reached_) order.push_back(market_.goods[good].mate);
+            return true;
+        });
+        return order;
+    }
+
+private:
+    using Entry = typename RadixHeap<Price>::Entry;
+
+    // A buyer's label is the least profit that the goods reached so far leave it, and its key in
+    // the heap is what it would lose by that. goes_on(waiting buyers just reached) ends the search.
+    template <class GoesOn>
+    void search(const GoesOn& goes_on) {
         Side<Price>&buyers = market_.buyers, &goods = market_.goods;
         market_.work.add(buyers.size() + goods.size());
         heap_.reset();
@@ -26,7 +46,7 @@ public:
         for (Index good = 0; good < goods.size(); ++good) {
             if (goods[good].mate == kNoIndex) reached_.push_back(good);
         }
-        Price nearest_exit = buyers[market_.waiting[0]].dual;
+        Price nearest_exit = market_.waiting.empty() ? Price(0) : buyers[market_.waiting[0]].dual;
         for (Member<Price>& buyer : buyers.members) {
             buyer.label = 0;
             if (buyer.mate != kNoIndex) nearest_exit = std::min(nearest_exit, buyer.dual);
@@ -36,7 +56,6 @@ public:
         // Most buyers are reached from a free good first, so the exits join the heap only when due.
         heap_.push(nearest_exit, kNoIndex);
 
-        std::size_t unreached = market_.waiting.size();
         do {
             spread();
             if (!heap_.pop_least(batch_)) break;
@@ -45,13 +64,9 @@ public:
                                                  }) != 0) {
                 push_exits();
             }
-            unreached -= settle();
-        } while (unreached > 0);
+        } while (goes_on(settle()));
         apply(heap_.least());
     }
-
-private:
-    using Entry = typename RadixHeap<Price>::Entry;
 
     void push_exits() {
         for (Index index = 0; index < market_.buyers.size(); ++index) {

@@ -8,10 +8,6 @@
 
 namespace clustermetrics {
 
-// Set on a thread that is one of many workers. Its blocks are then not rounded up to whole huge
-// pages, since all workers' blocks together would take several times their size.
-inline thread_local bool spares_memory = false;
-
 void* allocate_bulk(std::size_t bytes);
 void release_bulk(void* block, std::size_t bytes) noexcept;
 

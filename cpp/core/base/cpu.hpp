@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 
 #if defined(_MSC_VER) && defined(_M_X64)
 #include <xmmintrin.h>
@@ -16,6 +17,21 @@ inline void prefetch([[maybe_unused]] const void* address) {
 #elif defined(_MSC_VER) && defined(_M_X64)
     _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
 #endif
+}
+
+// Calls store(load(i)) for i in [0, count), with the loads of several items ahead of their stores.
+// Some processors, and others in virtual machines, let no load pass a store whose address is not
+// known yet, which would make a chain of the whole loop.
+template <class Load, class Store>
+void in_batches(std::size_t count, const Load& load, const Store& store) {
+    constexpr std::size_t kBatch = 8;
+    std::size_t i = 0;
+    for (; i + kBatch <= count; i += kBatch) {
+        decltype(load(i)) items[kBatch];
+        for (std::size_t k = 0; k < kBatch; ++k) items[k] = load(i + k);
+        for (std::size_t k = 0; k < kBatch; ++k) store(items[k]);
+    }
+    for (; i < count; ++i) store(load(i));
 }
 
 enum class VectorLevel { baseline, avx2, avx512 };
@@ -33,13 +49,13 @@ inline VectorLevel supported_vector_level() {
 }
 
 template <class Loop>
-__attribute__((target("avx2,bmi2"), flatten)) auto run_with_avx2(const Loop& loop) {
+__attribute__((target("avx2,bmi,bmi2,popcnt"), flatten)) auto run_with_avx2(const Loop& loop) {
     return Loop(loop)();
 }
 
 template <class Loop>
-__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi2"), flatten)) auto run_with_avx512(
-    const Loop& loop) {
+__attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt"), flatten)) auto
+run_with_avx512(const Loop& loop) {
     return Loop(loop)();
 }
 

@@ -48,6 +48,11 @@ struct Int128 {
         if (bits >= 64) return {low << (bits - 64), 0};
         return {(high << bits) | (low >> 1 >> (63 - bits)), low << bits};
     }
+    // Of a value that is not negative.
+    constexpr Int128 operator>>(int bits) const {
+        if (bits >= 64) return {0, high >> (bits - 64)};
+        return {high >> bits, (low >> bits) | (high << 1 << (63 - bits))};
+    }
     constexpr Int128& operator+=(Int128 other) { return *this = *this + other; }
     constexpr Int128& operator-=(Int128 other) { return *this = *this - other; }
 

@@ -1,30 +1,30 @@
 // Threads and cancellation for one call.
 //
-// Threads are made for each parallel loop and joined before it returns. Nothing outlives a call,
-// so concurrent calls share no state and a forked child inherits none.
+// No thread outlives a call, so concurrent calls share none and a forked child misses none.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <memory>
 #include <thread>
 
+#include "base/cores.hpp"
+#include "base/crew.hpp"
 #include "base/types.hpp"
 
 namespace clustermetrics {
 
-inline constexpr unsigned kMaxThreads = 256;
-
-// OMP_NUM_THREADS if it is set, else the cores that this process may use.
-unsigned default_thread_count();
+// The time that all calls have spent in loops on several threads. The benchmark reads it.
+inline std::atomic<std::int64_t> parallel_nanoseconds{0};
 
 class Runtime {
 public:
     // Items in one task of a cheap loop: some tens of microseconds of work.
     static constexpr std::size_t kTaskSize = std::size_t{1} << 15;
     // Items of a cheap loop that repay the start of a thread.
-    static constexpr std::size_t kItemsPerThread = std::size_t{1} << 18;
+    static constexpr std::size_t kItemsPerThread = std::size_t{1} << 17;
 
     // `poll` runs now and then on the constructing thread, and cancels the call by throwing.
     // `eager` starts every thread however small the job, which lets tests be small.
@@ -42,7 +42,7 @@ public:
     void check();
 
     // Calls body(worker) on up to `workers` threads, this one among them as worker 0.
-    // Rethrows the first exception.
+    // Worker 0 must be able to do all the work. Rethrows the first exception.
     void run(unsigned workers, const std::function<void(unsigned)>& body);
 
     // Calls body(task, worker) once for each task.
@@ -81,7 +81,12 @@ public:
     template <class Vector>
     void assign_zeros(Vector& vector, std::size_t size) {
         vector.resize(size);
-        in_order(size, [data = vector.data()](std::size_t i) { data[i] = {}; });
+        constexpr std::size_t kStep = 16 * kTaskSize;
+        for (std::size_t begin = 0; begin < size; begin += kStep) {
+            if (begin != 0) check();
+            std::fill_n(vector.data() + begin, std::min(kStep, size - begin),
+                        typename Vector::value_type{});
+        }
     }
 
 private:
@@ -91,6 +96,7 @@ private:
     std::thread::id owner_ = std::this_thread::get_id();
     std::chrono::steady_clock::time_point next_poll_{};
     std::atomic<bool> cancelled_{false};
+    std::unique_ptr<Crew> crew_;
 };
 
 // Adds up the work of an irregular loop, and checks for cancellation as it grows.

@@ -1,6 +1,7 @@
 #include "count/assemble.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "base/code_set.hpp"
 #include "base/cpu.hpp"
@@ -8,18 +9,19 @@
 namespace clustermetrics {
 namespace {
 
-constexpr std::size_t kBitmapBytes = std::size_t{16} << 20;  // for all workers together
+constexpr std::size_t kBitmapBytes = std::size_t{8} << 20;  // for all workers together
 
 // Marks the columns that a bucket uses, and returns how many rows begin in it.
 template <class Tally>
 std::size_t survey_bucket(std::span<const Cell<Tally>> cells, CellKeys keys, Key row, Key* bitmap) {
     std::size_t rows = 0;
-    for (const Cell<Tally>& cell : cells) {
-        const Key key = cell.key;
-        rows += keys.row(key) != row;
-        row = keys.row(key);
-        set_bit(bitmap, keys.column(key));
-    }
+    in_batches(
+        cells.size(), [&](std::size_t i) { return cells[i].key; },
+        [&](Key key) {
+            rows += keys.row(key) != row;
+            row = keys.row(key);
+            set_bit(bitmap, keys.column(key));
+        });
     return rows;
 }
 
@@ -78,13 +80,18 @@ Table<Count> assemble(std::vector<Bucket<TallyOf<Count>>> buckets, CellKeys keys
             Key* const labels = out->row_labels.data();
             Offset* const starts = out->row_start.data();
             Key previous = previous_row;
-            for (std::size_t row = first, i = 0; row < last; ++i) {
-                const Key code = keys.row(cells[i].key);
-                labels[row] = code;
-                starts[row] = offset + i;
-                row += code != previous;
-                previous = code;
-            }
+            std::size_t row = first, cell = offset, size = cells.size();
+            if (first == last) return;
+            // The other cells of the last row would write into the next bucket's rows.
+            while (size > 1 && keys.row(cells[size - 2].key) == keys.row(cells[size - 1].key))
+                --size;
+            in_batches(
+                size, [&](std::size_t i) { return keys.row(cells[i].key); },
+                [&](Key code) {
+                    labels[row] = code;
+                    starts[row] = cell++;
+                    row += code != std::exchange(previous, code);
+                });
         });
         buckets[bucket] = {};
     });

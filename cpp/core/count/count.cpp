@@ -36,13 +36,17 @@ Table<Count> count_labels(const ArrayView& row_labels, const ArrayView& column_l
             decode(table.row_labels, rows, runtime);
             decode(table.column_labels, columns, runtime);
             return table;
-        } catch (const UncodedLabel&) {
-            if (!rows.is_guess() && !columns.is_guess()) {
+        } catch (const UncodedLabel& missed) {
+            Encoder& side = missed.side == &rows ? rows : columns;
+            if (!side.is_guess()) {
                 throw std::runtime_error("The labels changed while they were being counted.");
             }
-        }
-        for (Encoder* side : {&rows, &columns}) {
-            if (side->is_guess()) *side = Encoder::survey(side->labels(), strategy.coding, runtime);
+            side = side.amended(missed.begin, missed.count, strategy.coding, runtime);
+            // One side with rare labels suggests another, and a survey costs less than a recount.
+            Encoder& other = missed.side == &rows ? columns : rows;
+            if (!side.is_guess() && other.is_guess() && other.is_window()) {
+                other = Encoder::survey(other.labels(), strategy.coding, runtime);
+            }
         }
     }
 }

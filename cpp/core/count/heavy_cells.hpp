@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "base/cpu.hpp"
+#include "base/code_set.hpp"
 #include "encode/array_view.hpp"
 #include "sort/cell_sorter.hpp"
 
@@ -27,24 +27,56 @@ public:
     // cells that found no place, and returns their number.
     template <class Fetch>
     std::size_t add(const Key* keys, std::size_t count, PackedCell* out, const Fetch fetch) {
-        Key* const slots = slots_.data();
-        const auto slot_of = [slots, mask = slots_.size() - 1, shift = shift_](Key key) {
+        return vectorized([=, slots = std::span(slots_), shift = shift_] {
+            return add_to(slots, shift, keys, count, out, fetch);
+        });
+    }
+
+    // Writes the cells held in `count` slots from `begin`, and returns their number.
+    std::size_t drain(std::size_t begin, std::size_t count, PackedCell* out) const {
+        std::size_t written = 0;
+        for (std::size_t i = begin; i < begin + count; ++i) {
+            out[written] = {slots_[i]};
+            written += slots_[i] != 0;
+        }
+        return written;
+    }
+
+private:
+    static constexpr Key kFull = (Key{1} << kCountBits) - 1;
+
+    template <class Fetch>
+    static std::size_t add_to(std::span<Key> all, int shift, const Key* keys, std::size_t count,
+                              PackedCell* out, const Fetch fetch) {
+        const auto slot_of = [slots = all.data(), mask = all.size() - 1, shift](Key key) {
             return slots + ((key >> shift) & mask);
         };
         // Hits and misses mix unpredictably, so misses are set aside without a branch.
         std::array<Key, kBlock> missed;
         std::size_t misses = 0;
         for (std::size_t i = 0; i < std::min(count, kLookAhead); ++i) prefetch(slot_of(keys[i]));
-        for_items_fetching(count, fetch, [&](std::size_t i) {
-            prefetch(slot_of(keys[i + kLookAhead]));
-            const Key key = keys[i];
-            Key* const slot = slot_of(key);
-            // A full count wraps, and so misses.
-            const Key held = *slot, hit = Key{held - (key << kCountBits) < kFull};
-            *slot = held + hit;
-            missed[misses] = key;
-            misses += static_cast<std::size_t>(1 - hit);
-        });
+        std::array<std::uint8_t, kBlock> hits;
+        std::uint8_t* hit = hits.data();
+        in_batches(
+            count,
+            [&](std::size_t i) {
+                if (i % NextBlock::kItemsPerLine == 0) fetch(i);
+                prefetch(slot_of(keys[i + kLookAhead]));
+                return keys[i];
+            },
+            [&](Key key) {
+                Key* const slot = slot_of(key);
+                // A full count wraps, and so misses.
+                const Key held = *slot, is_hit = Key{held - (key << kCountBits) < kFull};
+                *slot = held + is_hit;
+                *hit++ = static_cast<std::uint8_t>(is_hit);
+            });
+        std::fill(hits.data() + count, hits.data() + kBlock, std::uint8_t{1});
+        for (std::size_t first = 0; first < count; first += 64) {
+            for (auto bits = ~filled_bytes(&hits[first]); bits != 0; bits &= bits - 1) {
+                missed[misses++] = keys[first + static_cast<std::size_t>(std::countr_zero(bits))];
+            }
+        }
         std::size_t spilled = 0;
         for (std::size_t i = 0; i < misses; ++i) {
             Key* const slot = slot_of(missed[i]);
@@ -60,19 +92,6 @@ public:
         }
         return spilled;
     }
-
-    // Writes the cells held in `count` slots from `begin`, and returns their number.
-    std::size_t drain(std::size_t begin, std::size_t count, PackedCell* out) const {
-        std::size_t written = 0;
-        for (std::size_t i = begin; i < begin + count; ++i) {
-            out[written] = {slots_[i]};
-            written += slots_[i] != 0;
-        }
-        return written;
-    }
-
-private:
-    static constexpr Key kFull = (Key{1} << kCountBits) - 1;
 
     Buffer<Key> slots_;
     int shift_;

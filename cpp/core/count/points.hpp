@@ -8,7 +8,10 @@
 namespace clustermetrics {
 
 // Thrown for a label to which its encoder gives no code.
-struct UncodedLabel : std::exception {};
+struct UncodedLabel {
+    const Encoder* side;
+    std::size_t begin, count;  // the block that holds it
+};
 
 struct CodeBlock {
     alignas(64) std::array<Index, kBlock> rows;
@@ -23,10 +26,9 @@ struct Points {
     std::size_t size() const { return rows.labels().size(); }
 
     void encode(std::size_t begin, std::size_t count, CodeBlock& block) const {
-        if (!rows.encode(begin, count, block.rows.data()) ||
-            !columns.encode(begin, count, block.columns.data())) {
-            throw UncodedLabel();
-        }
+        if (!rows.encode(begin, count, block.rows.data())) throw UncodedLabel{&rows, begin, count};
+        if (!columns.encode(begin, count, block.columns.data()))
+            throw UncodedLabel{&columns, begin, count};
     }
 
     // A function that fetches item i of the next block of both sides.

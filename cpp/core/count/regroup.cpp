@@ -1,5 +1,8 @@
 #include "count/regroup.hpp"
 
+#include <utility>
+
+#include "base/code_set.hpp"
 #include "count/assemble.hpp"
 #include "encode/array_view.hpp"
 
@@ -125,6 +128,54 @@ Table<Count> add_parts(std::span<const RegroupedPart> parts, Key singleton_colum
     return table;
 }
 
+bool ascends(const Buffer<std::int32_t>& targets) {
+    std::int32_t last = -1;
+    for (const std::int32_t target : targets) {
+        if (target >= 0 && target <= std::exchange(last, target)) return false;
+    }
+    return true;
+}
+
+// One part whose rows and columns keep their order and stay apart needs no sort.
+Table<Whole> filtered(const Table<Whole>& source, const RegroupedPart& part, Runtime& runtime) {
+    Table<Whole> table;
+    table.columns.resize(source.cell_count());
+    table.counts.resize(source.cell_count());
+    table.row_labels.reserve(source.row_count());
+    table.row_start.reserve(source.row_count() + 1);
+    table.singletons.reserve(source.row_count());
+    Bitmap used = empty_bitmap(source.column_count());
+    Offset kept = 0;
+    Whole any_singletons = 0;
+    runtime.in_order(source.row_count(), [&](std::size_t row) {
+        if (part.row_targets[row] == kDropped) return;
+        Whole singletons = source.singletons_in(row);
+        for (Offset cell = source.row_start[row]; cell < source.row_start[row + 1]; ++cell) {
+            const Index column = table.columns[kept] = source.columns[cell];
+            const Whole count = table.counts[kept] = source.counts[cell];
+            if (part.column_targets[column] == kSingletons) singletons += count;
+            if (part.column_targets[column] < 0) continue;
+            set_bit(used.data(), column);
+            ++kept;
+        }
+        if (kept == table.row_start.back() && singletons == 0) return;
+        table.row_labels.push_back(static_cast<Key>(part.row_targets[row]));
+        table.row_start.push_back(kept);
+        table.singletons.push_back(singletons);
+        any_singletons |= singletons;
+    });
+    table.columns.resize(kept);
+    table.counts.resize(kept);
+    if (any_singletons == 0) table.singletons = Buffer<Whole>();
+
+    const CodeSet used_columns(std::move(used));
+    table.column_labels = used_columns.members(runtime);
+    for (Key& label : table.column_labels) label = static_cast<Key>(part.column_targets[label]);
+    used_columns.renumber(table.columns, runtime);
+    table.add_up(runtime);
+    return table;
+}
+
 }  // namespace
 
 AnyTable regroup(std::span<const RegroupedPart> parts, Runtime& runtime) {
@@ -153,6 +204,9 @@ AnyTable regroup(std::span<const RegroupedPart> parts, Runtime& runtime) {
     const Key singleton_column = static_cast<Key>(last_column) + 1;
     if (!whole) return add_parts<Real>(parts, singleton_column, runtime);
     require(whole_total <= kMaxTotal, kTotalTooLarge);
+    if (parts.size() == 1 && ascends(parts[0].row_targets) && ascends(parts[0].column_targets)) {
+        return filtered(std::get<Table<Whole>>(*parts[0].table), parts[0], runtime);
+    }
     return add_parts<Whole>(parts, singleton_column, runtime);
 }
 

@@ -10,6 +10,10 @@ namespace clustermetrics {
 namespace {
 
 constexpr std::size_t kCacheBytes = std::size_t{16} << 20;  // for all workers together
+// With fewer points, too many are the first of their cell, and the sorter adds the rest as quickly.
+constexpr std::size_t kPointsPerSlot = 3;
+// A cache then still catches the few huge cells, which no two workers could share in sorting.
+constexpr std::size_t kFewSlots = 2048;
 // From this mean length, runs of equal cells are cheaper to count whole than point by point.
 constexpr std::size_t kLongRun = 4;
 
@@ -94,10 +98,14 @@ void feed_packed(const Points& points, CellKeys layout, Caching caching, UnitSor
     // The side with more clusters picks the slot: in a refinement, each of those has one cell.
     const bool by_row = 4 * points.rows.span() >= points.columns.span();
     const std::size_t clusters = by_row ? points.rows.span() : points.columns.span();
-    const std::size_t slots =
+    const std::size_t full =
         std::min(std::bit_ceil(clusters), std::bit_floor(kCacheBytes / 8 / sorter.workers()));
-    const bool pays = points.size() / sorter.workers() >= 2 * slots;
-    const bool cached = caching == Caching::automatic ? pays : caching == Caching::always;
+    // Clusters that share a slot catch fewer of their points.
+    const bool pays =
+        points.size() / sorter.workers() >= (full < clusters ? 3 : 1) * kPointsPerSlot * full;
+    const std::size_t slots = pays ? full : std::min(full, kFewSlots);
+    const bool cached =
+        caching == Caching::automatic ? pays || sorter.workers() > 1 : caching == Caching::always;
 
     std::vector<std::unique_ptr<AdaptiveCache>> caches(sorter.workers());
     sorter.fill(points.size(), [&](std::size_t first, std::size_t last, unsigned worker) {

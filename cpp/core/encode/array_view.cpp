@@ -7,6 +7,9 @@
 namespace clustermetrics {
 namespace {
 
+// One cache line from each of so many lines of a crosswise array stays in the second-level cache.
+constexpr std::size_t kStripWidth = 256;
+
 template <class Bits>
 Bits reverse_bytes(Bits bits) {
     Bits reversed = 0;
@@ -41,7 +44,7 @@ std::vector<std::size_t> sample_positions(std::size_t size, std::size_t count) {
 }
 
 ArrayView::ArrayView(const void* data, Kind kind, std::size_t item_size, bool swapped,
-                     std::span<const Axis> axes)
+                     std::span<const Axis> axes, bool in_strips)
     : data_(static_cast<const unsigned char*>(data)),
       kind_(kind),
       item_size_(item_size),
@@ -52,12 +55,14 @@ ArrayView::ArrayView(const void* data, Kind kind, std::size_t item_size, bool sw
         Axis& inner = slower_.empty() ? fastest_ : slower_.back();
         if (inner.extent == 1) {
             inner = *axis;
-        } else if (axis->stride == inner.stride * static_cast<std::ptrdiff_t>(inner.extent)) {
+        } else if (!in_strips &&
+                   axis->stride == inner.stride * static_cast<std::ptrdiff_t>(inner.extent)) {
             inner.extent *= axis->extent;
         } else {
             slower_.push_back(*axis);
         }
     }
+    strip_ = in_strips ? std::min(kStripWidth, fastest_.extent) : fastest_.extent;
     // Booleans are gathered, because any non-zero byte means true.
     in_place_ = slower_.empty() && fastest_.stride == static_cast<std::ptrdiff_t>(item_size) &&
                 !swapped && kind != Kind::boolean &&
@@ -70,14 +75,17 @@ void ArrayView::gather(std::size_t begin, std::size_t count, unsigned char* out)
                       : item_size_ == 4 ? copy_items<std::uint32_t>
                                         : copy_items<std::uint64_t>;
     for (std::size_t done = 0; done < count;) {
-        const std::size_t along = (begin + done) % fastest_.extent;
-        std::size_t outer = (begin + done) / fastest_.extent;
+        const std::size_t lines = size_ / fastest_.extent, item = begin + done;
+        const std::size_t edge = item / (strip_ * lines) * strip_, within = item - edge * lines;
+        const std::size_t width = std::min(strip_, fastest_.extent - edge);
+        const std::size_t along = edge + within % width;
+        std::size_t outer = within / width;
         std::ptrdiff_t offset = static_cast<std::ptrdiff_t>(along) * fastest_.stride;
         for (const Axis& axis : slower_) {
             offset += static_cast<std::ptrdiff_t>(outer % axis.extent) * axis.stride;
             outer /= axis.extent;
         }
-        const std::size_t stretch = std::min(count - done, fastest_.extent - along);
+        const std::size_t stretch = std::min(count - done, edge + width - along);
         if (fastest_.stride == static_cast<std::ptrdiff_t>(item_size_) && !swapped_) {
             std::memcpy(out + done * item_size_, data_ + offset, stretch * item_size_);
         } else {

@@ -58,9 +58,11 @@ public:
         std::ptrdiff_t stride;  // in bytes
     };
 
-    // `axes` run from the slowest to the fastest.
+    // `axes` run from the slowest to the fastest. With `in_strips`, the items come in another
+    // order: a narrow strip of the last axis is read along all the others before the next strip.
+    // That stays in cache whichever of the last two axes is the closer in memory.
     ArrayView(const void* data, Kind kind, std::size_t item_size, bool swapped,
-              std::span<const Axis> axes);
+              std::span<const Axis> axes, bool in_strips = false);
 
     std::size_t size() const { return size_; }
     Kind kind() const { return kind_; }
@@ -105,6 +107,7 @@ private:
     std::size_t item_size_;
     bool swapped_;
     bool in_place_ = false;
+    std::size_t strip_ = 0;  // its width, or that of the whole fastest axis
     std::size_t size_ = 1;
     Axis fastest_{1, 0};
     std::vector<Axis> slower_;  // from fast to slow

@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t kSmallestSampled = std::size_t{1} << 16;
 // Up to this span, a window is as good as any dictionary.
 constexpr Key kNarrowSpan = 256;
+constexpr std::size_t kSaturatingSample = 4096;
 constexpr Key kSignBit = Key{1} << 63;
 
 // A label's key is an unsigned number in the label's order.
@@ -32,9 +33,9 @@ struct KeyRange {
         lowest = std::min(lowest, other.lowest);
         highest = std::max(highest, other.highest);
     }
-    // A window costs under two bits for each code, used or not. The cap holds that to 24 MB.
+    // A window costs under two bits for each code, used or not. The cap holds that to 12 MB.
     bool suits_window(std::size_t points) const {
-        return highest - lowest < std::min<Key>(Key{1} << 27, 32 * Key{points} + kNarrowSpan);
+        return highest - lowest < std::min<Key>(Key{1} << 26, 32 * Key{points} + kNarrowSpan);
     }
 };
 
@@ -97,18 +98,43 @@ Encoder::Encoder(const ArrayView& labels, Key lowest, Key highest, bool is_guess
       span_(static_cast<std::size_t>(highest - lowest + 1)),
       lowest_(lowest) {}
 
-Encoder::Encoder(const ArrayView& labels, Dictionary dictionary, bool is_guess)
-    : labels_(&labels),
-      is_guess_(is_guess),
-      span_(dictionary.size()),
-      dictionary_(std::move(dictionary)) {}
+Encoder::Encoder(const ArrayView& labels, Buffer<Key> keys, bool is_guess, Runtime& runtime)
+    : labels_(&labels), is_guess_(is_guess), span_(keys.size()) {
+    if (span_ <= SmallDictionary::kMostKeys && span_ * span_ <= labels.size()) {
+        few_.emplace(std::move(keys));
+    } else {
+        dictionary_.emplace(std::move(keys), runtime);
+    }
+}
+
+Encoder Encoder::amended(std::size_t begin, std::size_t count, Coding coding,
+                         Runtime& runtime) const {
+    constexpr int kMostAmendments = 2;  // each may cost a pass, and a survey costs about two
+    if (span_ > SmallDictionary::kMostKeys || amendments_ == kMostAmendments) {
+        return survey(*labels_, coding, runtime);
+    }
+    Buffer<Key> keys(span_ + count);
+    for (Index code = 0; code < span_; ++code) keys[code] = key_at(code);
+    read_keys(*labels_, begin, count, keys.data() + span_);
+    std::sort(keys.begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    // Labels close together may be the edge of many more, and a window suits them better.
+    if (keys.back() - keys.front() < 4 * keys.size()) return survey(*labels_, coding, runtime);
+    Encoder encoder(*labels_, std::move(keys), true, runtime);
+    encoder.amendments_ = amendments_ + 1;
+    return encoder;
+}
+
+Key Encoder::key_at(Index code) const {
+    return few_ ? few_->key(code) : dictionary_ ? dictionary_->key(code) : lowest_ + code;
+}
 
 Encoder Encoder::by_dictionary(const ArrayView& labels, Runtime& runtime) {
     const auto read = [&](std::size_t begin, std::size_t count, Key* keys) {
         read_keys(labels, begin, count, keys);
         return labels.block_after(begin);
     };
-    return {labels, Dictionary(distinct_keys(labels.size(), read, runtime), runtime), false};
+    return {labels, distinct_keys(labels.size(), read, runtime), false, runtime};
 }
 
 Encoder Encoder::guess(const ArrayView& labels, Coding coding, Runtime& runtime) {
@@ -124,10 +150,18 @@ Encoder Encoder::guess(const ArrayView& labels, Coding coding, Runtime& runtime)
         range.include({sample.back(), sample.back()});
     }
     if (range.highest - range.lowest >= kNarrowSpan) {
+        // A larger sample, if this one has the repeats of a few hundred labels at most.
+        std::sort(sample.begin(), sample.end());
+        if (2 * (std::unique(sample.begin(), sample.end()) - sample.begin()) < std::ssize(sample)) {
+            sample.clear();
+            for (const std::size_t position : sample_positions(points, kSaturatingSample)) {
+                read_keys(labels, position, 1, &sample.emplace_back());
+            }
+        }
         // A few labels far apart: with a dictionary they still get dense counters.
         Buffer<Key> keys = keys_if_saturated(sample);
         if (!keys.empty() && range.highest - range.lowest > 4 * keys.size()) {
-            return {labels, Dictionary(std::move(keys), runtime), true};
+            return {labels, std::move(keys), true, runtime};
         }
     }
     if (!range.suits_window(points)) return by_dictionary(labels, runtime);
@@ -153,9 +187,10 @@ Encoder Encoder::survey(const ArrayView& labels, Coding coding, Runtime& runtime
 }
 
 bool Encoder::encode(std::size_t begin, std::size_t count, Index* codes) const {
-    if (dictionary_) {
+    if (!is_window()) {
         std::array<Key, kBlock> keys;
         read_keys(*labels_, begin, count, keys.data());
+        if (few_) return few_->find(keys.data(), count, codes);
         return dictionary_->find(keys.data(), count, codes, labels_->block_after(begin)) &&
                (!is_guess_ || dictionary_->confirm(keys.data(), count, codes));
     }
@@ -181,10 +216,10 @@ bool Encoder::encode(std::size_t begin, std::size_t count, Index* codes) const {
 
 void Encoder::decode(Key* codes, std::size_t count) const {
     const Key flip = sign_flip(*labels_), lowest = lowest_;
-    for (std::size_t i = 0; i < count; ++i) {
-        codes[i] =
-            (dictionary_ ? dictionary_->key(static_cast<Index>(codes[i])) : lowest + codes[i]) ^
-            flip;
+    if (is_window()) {
+        for (Key& code : std::span(codes, count)) code = (lowest + code) ^ flip;
+    } else {
+        for (Key& code : std::span(codes, count)) code = key_at(static_cast<Index>(code)) ^ flip;
     }
 }
 

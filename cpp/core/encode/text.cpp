@@ -1,5 +1,7 @@
 #include "encode/text.hpp"
 
+#include "encode/text_order.hpp"
+
 #include <array>
 #include <deque>
 #include <numeric>
@@ -88,43 +90,22 @@ OffsetTexts<std::int64_t> view_of(const TextList& texts) {
 
 // Sorts by bytes, which for UTF-8 is Python's order, and returns the new place of each string.
 Buffer<Index> sort_texts(TextList& texts, Runtime& runtime) {
-    struct Entry {
-        Key head;  // the first bytes after those that all share, which settle most comparisons
-        Index code;
-    };
-    std::size_t shared = texts.size() == 0 ? 0 : texts[0].size;
-    runtime.in_order(texts.size(), [&](std::size_t code) {
-        const unsigned char *first = texts[0].data, *other = texts[code].data;
-        const auto differs = std::mismatch(first, first + shared, other, other + texts[code].size);
-        shared = static_cast<std::size_t>(differs.first - first);
-    });
-    Buffer<Entry> entries(texts.size());
-    runtime.in_order(texts.size(), [&](std::size_t code) {
-        const Text text = texts[code];
-        Key head = 0;
-        for (std::size_t i = shared; i < shared + 8; ++i) {
-            head = head << 8 | (i < text.size ? text.data[i] : 0);
-        }
-        entries[code] = {head, static_cast<Index>(code)};
-    });
-    WorkMeter work(runtime);
-    std::sort(entries.begin(), entries.end(), [&](const Entry& left, const Entry& right) {
-        work.add(1);
-        if (left.head != right.head) return left.head < right.head;
-        const Text a = texts[left.code], b = texts[right.code];
-        return std::lexicographical_compare(a.data, a.data + a.size, b.data, b.data + b.size);
-    });
+    const Buffer<Index> order = text_order(texts, runtime);
     TextList sorted;
     Buffer<Index> places(texts.size());
-    runtime.in_order(entries.size(), [&](std::size_t place) {
-        sorted.push_back(texts[entries[place].code]);
-        places[entries[place].code] = static_cast<Index>(place);
+    runtime.in_order(order.size(), [&](std::size_t place) {
+        sorted.push_back(texts[order[place]]);
+        places[order[place]] = static_cast<Index>(place);
     });
     texts = std::move(sorted);
     return places;
 }
 
 }  // namespace
+
+void encode_more(const TextList& texts, Index* codes, TextTable& table, Runtime& runtime) {
+    encode_range(view_of(texts), 0, texts.size(), codes, table, runtime);
+}
 
 template <class Chunk>
 TextList encode_texts(std::span<const Chunk> chunks, Index* codes, Runtime& runtime) {
@@ -151,7 +132,7 @@ TextList encode_texts(std::span<const Chunk> chunks, Index* codes, Runtime& runt
     for (unsigned worker = 1; worker < workers; ++worker) {
         const TextList own = tables[worker].take_texts();
         joined_codes[worker].resize(own.size());
-        encode_range(view_of(own), 0, own.size(), joined_codes[worker].data(), tables[0], runtime);
+        encode_more(own, joined_codes[worker].data(), tables[0], runtime);
     }
     TextList texts = tables[0].take_texts();
     if (texts.size() <= size / kPointsPerSortedText) {

@@ -44,6 +44,9 @@ struct OffsetTexts {
     }
 };
 
+// Writes the code of each string in `table`, which learns those that are new.
+void encode_more(const TextList& texts, Index* codes, TextTable& table, Runtime& runtime);
+
 // Writes a code for each string of the chunks, and returns the string of each code.
 template <class Chunk>
 TextList encode_texts(std::span<const Chunk> chunks, Index* codes, Runtime& runtime);

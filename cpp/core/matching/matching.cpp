@@ -1,5 +1,7 @@
 #include "matching/matching.hpp"
 
+#include <numeric>
+
 #include "base/cpu.hpp"
 #include "matching/reduction.hpp"
 #include "scores/exact_sum.hpp"
@@ -7,196 +9,262 @@
 namespace clustermetrics {
 namespace {
 
-// Real weights become integers with this many bits below the largest. Each is then off by less
+// Real counts become integers with this many bits below the largest. Each is then off by less
 // than 2**-90 of the optimum, and a whole matching by less than a rounding step of a double.
 constexpr int kRealWeightBits = 90;
 
-template <class Count>
-Matching<Count> unsolved(const Table<Count>& table, MatchStrategy strategy) {
-    Matching<Count> matching;
-    matching.columns.resize(table.row_count());
-    matching.counts.resize(table.row_count());
-    if (strategy.keep_prices) matching.prices.assign(table.column_count(), 0);
-    return matching;
+template <class Price, class Weight>
+void write_columns(const Rest<Weight>& rest, const Solution<Price>& solution, Index* columns,
+                   Runtime& runtime) {
+    runtime.in_order(rest.rows.size(), [&](std::size_t row) {
+        const Index column = solution.rows[row].mate;
+        if (column != kNoIndex)
+            columns[rest.rows[row]] = static_cast<Index>(rest.column_labels[column]);
+    });
 }
 
-// If every row's largest cell is in a different column, those cells are the answer, for any scaling
-// of the rows. Good clusterings end here.
-template <class Count>
-bool match_favourites(const Table<Count>& table, Matching<Count>& matching, Runtime& runtime) {
-    const auto choose = [&](std::size_t row) {
-        const Offset begin = table.row_start[row], end = table.row_start[row + 1];
-        const Count* counts = table.counts.data();
-        Count largest = 0;
-        for (Offset cell = begin; cell < end; ++cell) largest = std::max(largest, counts[cell]);
-        matching.counts[row] = std::max(largest, fallback(table, row));
-        matching.columns[row] =
-            largest > fallback(table, row)
-                ? table.columns[static_cast<Offset>(
-                      std::find(counts + begin, counts + end, largest) - counts)]
-                : kNoIndex;
+// A large table is solved twice as fast by the leading word of each weight. Returns false, with no
+// column written, unless what that may have lost is within a rounding step of the result.
+bool solve_narrowly(const Rest<Int128>& rest, Solving solving, Index* columns, SolverWork& work,
+                    Runtime& runtime) {
+    constexpr std::size_t kCellsInCache = std::size_t{1} << 15;
+    if (rest.weights.size() < kCellsInCache) return false;
+    const int digits = bit_length(*std::max_element(rest.weights.begin(), rest.weights.end()));
+    const int shift = std::max(0, digits - kWeightBits<Whole>);
+    const auto narrow = [&](std::size_t cell) {
+        return static_cast<Whole>((rest.weights[cell] >> shift).low);
     };
-    const auto distinct = [&](std::size_t rows) {
-        std::vector<bool> taken(table.column_count());
-        for (std::size_t row = 0; row < rows; ++row) {
-            const Index column = matching.columns[row];
-            if (column == kNoIndex) continue;
-            if (taken[column]) return false;
-            taken[column] = true;
-        }
-        return true;
-    };
-    // A bad clustering mostly shows in its first rows.
-    const std::size_t probed = table.row_count() / 32;
-    runtime.in_order(probed, choose);
-    if (!distinct(probed)) return false;
-    table.for_row_ranges(runtime, runtime.workers_for(table.cell_count()),
-                         [&](std::size_t first, std::size_t last, unsigned) {
-                             for (std::size_t row = std::max(first, probed); row < last; ++row)
-                                 choose(row);
-                         });
-    return distinct(table.row_count());
-}
+    Buffer<Whole> weights(rest.weights.size());
+    runtime.in_order(weights.size(), [&](std::size_t cell) { weights[cell] = narrow(cell); });
+    const Solution<Whole> solution = solve_lapjv<Whole>(
+        {rest.row_start, rest.columns, rest.column_labels.size(), std::move(weights), 1}, solving,
+        runtime);
 
-// Solves for the integer weights weigh(row, count), from which each row's fallback is deducted.
-template <class Price, class Count, class Weigh>
-void solve(const Table<Count>& table, const Weigh& weigh, MatchStrategy strategy,
-           Matching<Count>& matching, Runtime& runtime) {
-    const int bits = matching.scale_bits = scale_bits(table.row_count());
-    const unsigned workers = runtime.workers_for(table.cell_count());
-    Buffer<Price> weights(table.cell_count());
-    table.for_row_ranges(runtime, workers, [&](std::size_t first, std::size_t last, unsigned) {
-        for (std::size_t row = first; row < last; ++row) {
-            const auto floor = static_cast<Price>(weigh(row, fallback(table, row)));
-            for (Offset cell = table.row_start[row]; cell < table.row_start[row + 1]; ++cell) {
-                weights[cell] = (static_cast<Price>(weigh(row, table.counts[cell])) - floor)
-                                << bits;
-            }
+    // Each pair loses under a step of 2 by the solver, and under 2 more by rounding.
+    Int128 total = 0;
+    for (std::size_t row = 0; row < rest.rows.size(); ++row) {
+        for (Offset cell = rest.row_start[row]; cell < rest.row_start[row + 1]; ++cell) {
+            if (rest.columns[cell] == solution.rows[row].mate) total += narrow(cell);
         }
-    });
-    const Solution<Price> solution = solve_lapjv<Price>(
-        {table.row_start, table.columns, table.column_count(), std::move(weights)},
-        strategy.solving, runtime);
-    table.for_row_ranges(runtime, workers, [&](std::size_t first, std::size_t last, unsigned) {
-        for (std::size_t row = first; row < last; ++row) {
-            const Index column = matching.columns[row] = solution.rows[row].mate;
-            Offset cell = table.row_start[row];
-            if (column != kNoIndex) {
-                while (table.columns[cell] != column) ++cell;
-            }
-            matching.counts[row] = column == kNoIndex ? fallback(table, row) : table.counts[cell];
-        }
-    });
-    matching.work = solution.work;
-    for (std::size_t column = 0; column < matching.prices.size(); ++column) {
-        matching.prices[column] = solution.columns[column].dual;
     }
+    const auto most_pairs =
+        static_cast<Whole>(std::min(rest.rows.size(), rest.column_labels.size()));
+    if (total < Int128(4 * most_pairs) << (std::numeric_limits<double>::digits - 1)) return false;
+    write_columns(rest, solution, columns, runtime);
+    work = solution.work;
+    return true;
 }
 
 template <class Count>
-Count largest_count(const Table<Count>& table) {
-    return vectorized([counts = std::span(table.counts)] {
+Count count_at(const Table<Count>& table, std::size_t row, Index column) {
+    if (column == kNoIndex) return table.singletons_in(row) > 0 ? 1 : 0;
+    const Index* const columns = table.columns.data();
+    const Index* found = std::lower_bound(columns + table.row_start[row],
+                                          columns + table.row_start[row + 1], column);
+    return table.counts[static_cast<Offset>(found - columns)];
+}
+
+template <class Count>
+void add_up(const Table<Count>& table, Matching<Count>& matching, Runtime& runtime) {
+    matching.total = sum_counts(table.row_count(), table.total, runtime,
+                                [&](std::size_t row) { return matching.counts[row]; });
+}
+
+template <class Count>
+Count largest_of(const Buffer<Count>& counts) {
+    return vectorized([values = std::span(counts)] {
         Count largest = 0;
-        for (const Count count : counts) largest = std::max(largest, count);
+        for (const Count count : values) largest = std::max(largest, count);
         return largest;
     });
 }
 
-// Narrower prices keep more of the table in cache.
-void solve_whole(const Table<Whole>& table, MatchStrategy strategy, Matching<Whole>& matching,
-                 Runtime& runtime) {
-    const int bits = std::max(strategy.price_bits - 4,
-                              bit_length(largest_count(table)) + scale_bits(table.row_count()));
-    const auto weigh = [](std::size_t, Whole count) { return count; };
-    if (bits <= kWeightBits<std::int32_t>) {
-        solve<std::int32_t>(table, weigh, strategy, matching, runtime);
-    } else if (bits <= kWeightBits<std::int64_t>) {
-        solve<std::int64_t>(table, weigh, strategy, matching, runtime);
-    } else {
-        solve<Int128>(table, weigh, strategy, matching, runtime);
+template <class Price>
+void solve_whole(const Table<Whole>& table, Rest<Whole>& rest, MatchStrategy strategy,
+                 Matching<Whole>& matching, Runtime& runtime) {
+    const int bits = matching.scale_bits = scale_bits(rest.rows.size());
+    // A decided column costs the rest of its sum, which no other row can afford.
+    for (std::size_t row = 0; strategy.keep_prices && row < table.row_count(); ++row) {
+        const Index column = matching.columns[row];
+        if (column == kNoIndex) continue;
+        matching.prices[column] = Int128(table.column_sums[column] - matching.counts[row]) << bits;
+    }
+    const bool is_copy = rest.outcome == Outcome::some_open;
+    const Buffer<Whole>& counts = is_copy ? rest.weights : table.counts;
+    Buffer<Price> scaled(counts.size());
+    runtime.for_ranges(scaled.size(), runtime.workers_for(scaled.size()),
+                       [&](std::size_t begin, std::size_t end, unsigned) {
+                           for (std::size_t i = begin; i < end; ++i)
+                               scaled[i] = static_cast<Price>(counts[i]) << bits;
+                       });
+    rest.weights = Buffer<Whole>();
+    const Solution<Price> solution = solve_lapjv<Price>(
+        {is_copy ? rest.row_start : table.row_start, is_copy ? rest.columns : table.columns,
+         rest.column_labels.size(), std::move(scaled)},
+        strategy.solving, runtime);
+    write_columns(rest, solution, matching.columns.data(), runtime);
+    matching.work = solution.work;
+    runtime.for_ranges(
+        rest.rows.size(), runtime.workers_for(8 * rest.rows.size()),
+        [&](std::size_t begin, std::size_t end, unsigned) {
+            for (const Index row : std::span(rest.rows).subspan(begin, end - begin)) {
+                matching.counts[row] = count_at(table, row, matching.columns[row]);
+            }
+        });
+    for (std::size_t i = 0; strategy.keep_prices && i < rest.column_labels.size(); ++i) {
+        matching.prices[rest.column_labels[i]] = solution.columns[i].dual;
     }
 }
 
-void solve_counts(const Table<Whole>& table, MatchStrategy strategy, Matching<Whole>& matching,
-                  Runtime& runtime) {
-    const auto rest = strategy.solving == Solving::automatic
-                          ? take_dominant_cells(table, matching.columns, matching.counts, runtime)
-                          : std::nullopt;
-    if (!rest) return solve_whole(table, strategy, matching, runtime);
-
-    Matching<Whole> part = unsolved(*rest, strategy);
-    solve_whole(*rest, strategy, part, runtime);
-    matching.work = part.work;
-    matching.scale_bits = part.scale_bits;
-    if (strategy.keep_prices) {
-        // A decided column costs the rest of its sum, which no other row can afford.
-        for (std::size_t row = 0; row < table.row_count(); ++row) {
-            const Index column = matching.columns[row];
-            if (column == kNoIndex) continue;
-            matching.prices[column] = Int128(table.column_sums[column] - matching.counts[row])
-                                      << part.scale_bits;
+// Maximises the sum of weigh(count, row sum, column sum). A singleton has a count and a sum of 1.
+template <class Count, class Weigh>
+Matching<Count> match_weighed(const Table<Count>& table, const Weigh& weigh, Weights kind,
+                              Solving solving, Runtime& runtime) {
+    const unsigned workers = runtime.workers_for(8 * table.cell_count());
+    Buffer<Int128> weights(table.cell_count());
+    table.for_row_ranges(runtime, workers, [&](std::size_t first, std::size_t last, unsigned) {
+        for (std::size_t row = first; row < last; ++row) {
+            const Count size = table.row_sums[row];
+            const Int128 fallback = table.singletons_in(row) > 0 ? weigh(1, size, 1) : Int128(0);
+            for (Offset cell = table.row_start[row]; cell < table.row_start[row + 1]; ++cell) {
+                const Count other_size = table.column_sums[table.columns[cell]];
+                weights[cell] =
+                    std::max(weigh(table.counts[cell], size, other_size), fallback) - fallback;
+            }
         }
-        for (std::size_t column = 0; column < rest->column_count(); ++column) {
-            matching.prices[rest->column_labels[column]] = part.prices[column];
-        }
-    }
-    runtime.in_order(rest->row_count(), [&](std::size_t row) {
-        if (part.columns[row] == kNoIndex) return;
-        matching.columns[rest->row_labels[row]] =
-            static_cast<Index>(rest->column_labels[part.columns[row]]);
-        matching.counts[rest->row_labels[row]] = part.counts[row];
     });
-}
-
-void solve_counts(const Table<Real>& table, MatchStrategy strategy, Matching<Real>& matching,
-                  Runtime& runtime) {
-    const FixedPoint scale(largest_count(table), kRealWeightBits);
-    const auto weigh = [&](std::size_t, Real count) { return scale.from(count); };
-    solve<Int128>(table, weigh, strategy, matching, runtime);
-}
-
-// Tries the rows' favourites, and then solve_fully(matching).
-template <class Count, class Solve>
-Matching<Count> match(const Table<Count>& table, MatchStrategy strategy, Runtime& runtime,
-                      const Solve& solve_fully) {
-    Matching<Count> matching = unsolved(table, strategy);
-    if (strategy.solving != Solving::automatic || !match_favourites(table, matching, runtime)) {
-        solve_fully(matching);
-    }
-    matching.total = sum_counts(table.row_count(), table.total, runtime,
-                                [&](std::size_t row) { return matching.counts[row]; });
+    Matching<Count> matching;
+    matching.columns = match_weights(table.row_start, table.columns, table.column_count(),
+                                     std::move(weights), kind, solving, matching.work, runtime);
+    matching.counts.resize(table.row_count());
+    table.for_row_ranges(runtime, workers, [&](std::size_t first, std::size_t last, unsigned) {
+        for (std::size_t row = first; row < last; ++row) {
+            matching.counts[row] = count_at(table, row, matching.columns[row]);
+        }
+    });
+    add_up(table, matching, runtime);
     return matching;
+}
+
+// How a count and a ratio share the digits of one weight. The count lies so far above the ratio
+// that the ratios of all rows together cannot outweigh one unit of it.
+struct Digits {
+    int ratio;
+    int count;  // below the largest, for real counts
+    int shift;
+};
+
+template <class Count>
+Digits digits_for(const Table<Count>& table) {
+    // One more than the rows need, for the slack.
+    const int gap =
+        scale_bits(std::min(table.row_count(), table.column_count() + table.singletons.size())) + 1;
+    const int room = kWeightBits<Int128> - 1 - gap;
+    if constexpr (std::is_same_v<Count, Whole>) {
+        const int ratio = std::min(kRatioBits, room - bit_length(largest_of(table.column_sums)));
+        return {ratio, 0, ratio + gap};
+    } else {
+        const int count = std::min(std::numeric_limits<double>::digits + 3, 3 * room / 5);
+        return {room - count - 1, count, room - count - 1 + gap};
+    }
 }
 
 }  // namespace
 
-template <class Count>
-Matching<Count> match_counts(const Table<Count>& table, MatchStrategy strategy, Runtime& runtime) {
-    return match(table, strategy, runtime, [&](Matching<Count>& matching) {
-        solve_counts(table, strategy, matching, runtime);
-    });
+Buffer<Index> match_weights(std::span<const Offset> row_start, std::span<const Index> columns,
+                            std::size_t column_count, Buffer<Int128> weights, Weights kind,
+                            Solving solving, SolverWork& work, Runtime& runtime) {
+    const bool may_round = kind != Weights::ranked;
+    const int slack_bits = kind == Weights::reals ? 0 : kRatioSlackBits;
+    Buffer<Index> chosen(row_start.size() - 1);
+    Rest<Int128> rest;
+    {
+        Buffer<Int128> column_sums, chosen_weights(chosen.size());
+        runtime.assign_zeros(column_sums, column_count);
+        runtime.in_order(columns.size(),
+                         [&](std::size_t i) { column_sums[columns[i]] += weights[i]; });
+        rest = take_sure_cells<Int128>({row_start, columns, weights, column_sums},
+                                       solving == Solving::automatic, chosen.data(),
+                                       chosen_weights.data(), runtime);
+        weights = Buffer<Int128>();
+    }
+    if (rest.rows.empty()) return chosen;
+    if (may_round && solve_narrowly(rest, solving, chosen.data(), work, runtime)) return chosen;
+    const Solution<Int128> solution =
+        solve_lapjv<Int128>({rest.row_start, rest.columns, rest.column_labels.size(),
+                             std::move(rest.weights), slack_bits},
+                            solving, runtime);
+    write_columns(rest, solution, chosen.data(), runtime);
+    work = solution.work;
+    return chosen;
+}
+
+Matching<Whole> match_counts(const Table<Whole>& table, MatchStrategy strategy, Runtime& runtime) {
+    Matching<Whole> matching;
+    matching.columns.resize(table.row_count());
+    matching.counts.resize(table.row_count());
+    Rest<Whole> rest = take_sure_cells<Whole>(
+        {table.row_start, table.columns, table.counts, table.column_sums, table.singletons},
+        strategy.solving == Solving::automatic, matching.columns.data(), matching.counts.data(),
+        runtime);
+    if (strategy.keep_prices) matching.prices.assign(table.column_count(), 0);
+    const bool is_all = rest.outcome == Outcome::all_open;
+    if (is_all) {
+        rest.rows.resize(table.row_count());
+        std::iota(rest.rows.begin(), rest.rows.end(), Index{0});
+        rest.column_labels.resize(table.column_count());
+        std::iota(rest.column_labels.begin(), rest.column_labels.end(), Key{0});
+    }
+    if (rest.outcome != Outcome::none_open) {
+        // Narrower prices keep more of the table in cache.
+        const int bits = std::max(strategy.price_bits - 4,
+                                  bit_length(largest_of(is_all ? table.counts : rest.weights)) +
+                                      scale_bits(rest.rows.size()));
+        const auto solve = bits <= kWeightBits<std::int32_t>   ? solve_whole<std::int32_t>
+                           : bits <= kWeightBits<std::int64_t> ? solve_whole<std::int64_t>
+                                                               : solve_whole<Int128>;
+        solve(table, rest, strategy, matching, runtime);
+    }
+    add_up(table, matching, runtime);
+    return matching;
+}
+
+Matching<Real> match_counts(const Table<Real>& table, MatchStrategy strategy, Runtime& runtime) {
+    const FixedPoint scale(largest_of(table.counts), kRealWeightBits);
+    const auto weigh = [&](Real count, Real, Real) { return scale.from(count); };
+    return match_weighed(table, weigh, Weights::reals, strategy.solving, runtime);
 }
 
 template <class Count>
-double match_row_shares(const Table<Count>& table, MatchStrategy strategy, Runtime& runtime) {
-    const auto share = [&](std::size_t row, Count count) {
-        return static_cast<double>(count) / static_cast<double>(table.row_sums[row]);
+Matching<Count> match_ratios(const Table<Count>& table, Ratio ratio, bool counts_first,
+                             MatchStrategy strategy, Runtime& runtime) {
+    const Digits digits = counts_first ? digits_for(table) : Digits{kRatioBits, 0, 0};
+    const double unit = std::ldexp(1.0, digits.ratio);
+    const FixedPoint scale(static_cast<double>(largest_of(table.column_sums)), digits.count);
+    const auto weigh = [&](Count n, Count a, Count b) {
+        const Int128 second = in_units(ratio_of(ratio, n, a, b), unit);
+        if (!counts_first) return second;
+        if constexpr (std::is_same_v<Count, Whole>) {
+            return (Int128(n) << digits.shift) + second;
+        } else {
+            return (scale.from(n) << digits.shift) + second;
+        }
     };
-    const FixedPoint scale(1, kRealWeightBits);
-    const auto weigh = [&](std::size_t row, Count count) { return scale.from(share(row, count)); };
-    const Matching<Count> matching = match(table, strategy, runtime, [&](Matching<Count>& result) {
-        solve<Int128>(table, weigh, strategy, result, runtime);
-    });
-    // Summed as the solver weighed them, so that equally good matchings give the same bits.
-    Int128 sum = 0;
-    runtime.in_order(table.row_count(),
-                     [&](std::size_t row) { sum += weigh(row, matching.counts[row]); });
-    return scale.to_double(sum);
+    Matching<Count> matching = match_weighed(
+        table, weigh, counts_first ? Weights::ranked : Weights::ratios, strategy.solving, runtime);
+
+    const FixedPoint sum_scale(1, kRatioBits);
+    const auto term = [&, full_unit = std::ldexp(1.0, kRatioBits)](std::size_t row) {
+        const Index column = matching.columns[row];
+        const Count n = matching.counts[row],
+                    b = column == kNoIndex ? 1 : table.column_sums[column];
+        return n > 0 ? in_units(ratio_of(ratio, n, table.row_sums[row], b), full_unit) : Int128(0);
+    };
+    matching.ratio_sum = sum_scale.to_double(sum_fixed(table.row_count(), runtime, term));
+    return matching;
 }
 
-template Matching<Whole> match_counts(const Table<Whole>&, MatchStrategy, Runtime&);
-template Matching<Real> match_counts(const Table<Real>&, MatchStrategy, Runtime&);
-template double match_row_shares(const Table<Whole>&, MatchStrategy, Runtime&);
-template double match_row_shares(const Table<Real>&, MatchStrategy, Runtime&);
+template Matching<Whole> match_ratios(const Table<Whole>&, Ratio, bool, MatchStrategy, Runtime&);
+template Matching<Real> match_ratios(const Table<Real>&, Ratio, bool, MatchStrategy, Runtime&);
 
 }  // namespace clustermetrics

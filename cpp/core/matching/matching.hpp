@@ -2,7 +2,7 @@
 #pragma once
 
 #include "assignment/lapjv.hpp"
-#include "table.hpp"
+#include "matching/ratios.hpp"
 
 namespace clustermetrics {
 
@@ -19,6 +19,9 @@ struct Matching {
     Buffer<Count> counts;
     Count total = 0;
 
+    // For a matching by ratios, their sum.
+    double ratio_sum = 0;
+
     // On request, the dual solution for whole counts scaled by 2**scale_bits: a proof of
     // optimality.
     Buffer<Int128> prices;
@@ -27,11 +30,27 @@ struct Matching {
 };
 
 // Maximises the sum of the matched counts.
-template <class Count>
-Matching<Count> match_counts(const Table<Count>& table, MatchStrategy strategy, Runtime& runtime);
+Matching<Whole> match_counts(const Table<Whole>& table, MatchStrategy strategy, Runtime& runtime);
+Matching<Real> match_counts(const Table<Real>& table, MatchStrategy strategy, Runtime& runtime);
 
-// The largest sum of matched counts, each divided by its row sum.
+// Maximises the sum of the matched cells' ratios. With `counts_first`, it does so among the
+// matchings with the largest sum of counts.
 template <class Count>
-double match_row_shares(const Table<Count>& table, MatchStrategy strategy, Runtime& runtime);
+Matching<Count> match_ratios(const Table<Count>& table, Ratio ratio, bool counts_first,
+                             MatchStrategy strategy, Runtime& runtime);
+
+// Ratios have at most this many binary digits, and the solver disregards the last few. A sum of
+// them is then off by far less than a rounding step of a double.
+inline constexpr int kRatioBits = 90;
+inline constexpr int kRatioSlackBits = 3;
+
+// What integer weights stand for. In `ranked` ones, a ratio breaks the ties of the leading digits.
+enum class Weights { reals, ratios, ranked };
+
+// For each row, its column in the heaviest matching, or kNoIndex. No column's weights add up to
+// more than kWeightBits digits. Writes the solver's work to `work`.
+Buffer<Index> match_weights(std::span<const Offset> row_start, std::span<const Index> columns,
+                            std::size_t column_count, Buffer<Int128> weights, Weights kind,
+                            Solving solving, SolverWork& work, Runtime& runtime);
 
 }  // namespace clustermetrics

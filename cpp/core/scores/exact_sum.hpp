@@ -34,20 +34,27 @@ private:
     double first_, second_;
 };
 
-// The sum of term(item) over [0, items), which is at most about `bound`.
+// The sum of term(item) over [0, items), in which each term is in fixed point.
 template <class Term>
-double exact_sum(std::size_t items, double bound, Runtime& runtime, const Term& term) {
-    const FixedPoint scale(bound);
-    const unsigned workers = runtime.workers_for(items);
+Int128 sum_fixed(std::size_t items, Runtime& runtime, const Term& term) {
+    const unsigned workers = runtime.workers_for(4 * items);
     std::vector<Int128> parts(workers, 0);
     runtime.for_ranges(items, workers, [&](std::size_t begin, std::size_t end, unsigned worker) {
         Int128 sum = 0;
-        for (std::size_t item = begin; item < end; ++item) sum += scale.from(term(item));
+        for (std::size_t item = begin; item < end; ++item) sum += term(item);
         parts[worker] += sum;
     });
     Int128 sum = 0;
     for (const Int128 part : parts) sum += part;
-    return scale.to_double(sum);
+    return sum;
+}
+
+// The sum of term(item) over [0, items), which is at most about `bound`.
+template <class Term>
+double exact_sum(std::size_t items, double bound, Runtime& runtime, const Term& term) {
+    const FixedPoint scale(bound);
+    return scale.to_double(
+        sum_fixed(items, runtime, [&](std::size_t item) { return scale.from(term(item)); }));
 }
 
 // The sum of term(item), in which each term is a count and the sum is at most `total`.

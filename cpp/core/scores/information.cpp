@@ -1,13 +1,32 @@
 #include "scores/information.hpp"
 
+#include <array>
+
 #include "scores/histogram.hpp"
 
 namespace clustermetrics {
 namespace {
 
+// Small counts come again in every table, and their logarithms are most of a small table's cost.
+// Threads that race here store the same values.
+struct Remembered {
+    std::atomic<double> high{0}, low{0};
+};
+constinit std::array<Remembered, 2048> remembered;
+
 DoubleDouble x_log_x(Whole count) {
-    const DoubleDouble x = DoubleDouble::exactly(count);
-    return x * precise_log(x);
+    const auto place = static_cast<std::size_t>(count);
+    if (const double high = place < remembered.size() ? remembered[place].high.load() : 0;
+        high != 0) {
+        return {high, remembered[place].low};
+    }
+    if (count == 1) return 0;
+    const DoubleDouble x = DoubleDouble::exactly(count), product = x * precise_log(x);
+    if (place < remembered.size()) {
+        remembered[place].low = product.low;
+        remembered[place].high = product.high;
+    }
+    return product;
 }
 
 DoubleDouble sum_x_log_x(const Buffer<Whole>& counts, Whole total, Runtime& runtime) {

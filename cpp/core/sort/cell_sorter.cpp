@@ -48,6 +48,32 @@ std::size_t add_repeats(const Record* records, std::size_t size, int count_bits,
     return last + 1;
 }
 
+// Adds up most repeats of unsorted cells in place, which costs a third of sorting them. A slot
+// holds the last cell that hashed to it. Returns how many cells are left.
+std::size_t thin_out(PackedCell* cells, std::size_t size, int count_bits) {
+    constexpr int kMostSlotBits = 12;  // the slots stay in the first-level cache
+    std::array<Key, 1 << kMostSlotBits> slots;
+    const int slot_bits = std::clamp(bit_length(std::uint64_t{size}) - 2, 1, kMostSlotBits);
+    std::fill_n(slots.data(), 1 << slot_bits, 0);
+    return vectorized([=, slots = slots.data()] {
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < size; ++i) {
+            const Key cell = cells[i].key;
+            Key& slot = slots[((cell >> count_bits) * 0x9e3779b97f4a7c15) >> (64 - slot_bits)];
+            const Key held = slot, sum = held + (cell & ((Key{1} << count_bits) - 1));
+            const Key adds = ((held ^ cell) | (sum ^ cell)) >> count_bits == 0;
+            slot = cell ^ ((cell ^ sum) & (0 - adds));
+            cells[kept].key = held;
+            kept += Key{held != 0} & (adds ^ 1);
+        }
+        for (std::size_t i = 0; i < std::size_t{1} << slot_bits && kept < size; ++i) {
+            cells[kept].key = slots[i];
+            kept += slots[i] != 0;
+        }
+        return kept;
+    });
+}
+
 // Merges two sorted ranges without repeats into one. Returns the end of the output.
 template <class Tally>
 Cell<Tally>* merge_adding(std::span<const Cell<Tally>> first, std::span<const Cell<Tally>> second,
@@ -204,6 +230,11 @@ template <class Tally, class Record>
 void CellSorter<Tally, Record>::absorb(Bucket<Tally>& bucket, std::size_t gathered,
                                        Worker& worker) {
     Record* records = worker.gathered.data();
+    const std::size_t arrived = gathered;
+    if constexpr (std::is_same_v<Record, PackedCell>) {
+        if (count_bits_ > 0 && worker.saw_repeats)
+            gathered = thin_out(records, arrived, count_bits_);
+    }
     radix_sort(records, scratch_space(worker.scratch, gathered), gathered, runtime_, count_bits_);
 
     // Buckets share pages, which are freed as the fold moves past them.
@@ -216,6 +247,7 @@ void CellSorter<Tally, Record>::absorb(Bucket<Tally>& bucket, std::size_t gather
     Cell<Tally>* const merged = worker.page->data() + worker.page_used;
     Cell<Tally>* summed = bucket.cells.empty() ? merged : scratch_space(worker.summed, gathered);
     std::size_t size = add_repeats(records, gathered, count_bits_, summed);
+    worker.saw_repeats = 2 * size < arrived;
     if (summed != merged) {
         size = static_cast<std::size_t>(merge_adding<Tally>(bucket.cells, {summed, size}, merged) -
                                         merged);

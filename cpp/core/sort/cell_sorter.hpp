@@ -75,6 +75,7 @@ private:
         std::vector<Buffer<Record>> run_pages;
         std::shared_ptr<Buffer<Cell<Tally>>> page;
         std::size_t page_used = 0;
+        bool saw_repeats = false;  // in most of its last bucket
     };
 
     void make_room(Worker& worker, std::size_t cells);

@@ -41,19 +41,27 @@ int sort_leading_bits(Record* records, Record* scratch, std::size_t size, Key lo
     std::array<std::uint32_t, 1 << kMaxDigitBits> minor_next, major_next;
     std::fill_n(minor_next.begin(), digits, 0);
     std::fill_n(major_next.begin(), digits, 0);
-    runtime.in_order(size, [&](std::size_t i) {
-        ++minor_next[minor(records[i].key)];
-        ++major_next[major(records[i].key)];
+    const auto in_stretches = [&](const Record* source, const auto& use) {
+        for (std::size_t begin = 0; begin < size; begin += Runtime::kTaskSize) {
+            if (begin != 0) runtime.check();
+            vectorized(
+                [use, from = source + begin, count = std::min(Runtime::kTaskSize, size - begin)] {
+                    in_batches(count, [from](std::size_t i) { return from[i]; }, use);
+                });
+        }
+    };
+    std::uint32_t *const by_minor = minor_next.data(), *const by_major = major_next.data();
+    in_stretches(records, [=](Record record) {
+        ++by_minor[minor(record.key)];
+        ++by_major[major(record.key)];
     });
     std::uint32_t minor_start = 0, major_start = 0;
     for (std::size_t digit = 0; digit < digits; ++digit) {
         minor_start += std::exchange(minor_next[digit], minor_start);
         major_start += std::exchange(major_next[digit], major_start);
     }
-    runtime.in_order(
-        size, [&](std::size_t i) { scratch[minor_next[minor(records[i].key)]++] = records[i]; });
-    runtime.in_order(
-        size, [&](std::size_t i) { records[major_next[major(scratch[i].key)]++] = scratch[i]; });
+    in_stretches(records, [=](Record record) { scratch[by_minor[minor(record.key)]++] = record; });
+    in_stretches(scratch, [=](Record record) { records[by_major[major(record.key)]++] = record; });
     return left;
 }
 
@@ -82,7 +90,11 @@ void radix_sort(Record* records, Record* scratch, std::size_t size, Runtime& run
 
     const auto group = [&](std::size_t i) { return (records[i].key - lowest) >> left; };
     for (std::size_t i = 1; i < size; ++i) {
-        if (records[i - 1].key <= records[i].key) continue;
+        if (records[i - 1].key >> ignored_bits <= records[i].key >> ignored_bits) continue;
+        if (i < 2 || records[i - 2].key <= records[i].key) {  // most groups out of order are pairs
+            std::swap(records[i - 1], records[i]);
+            continue;
+        }
         std::size_t begin = i - 1, end = i + 1;
         while (begin > 0 && group(begin - 1) == group(i)) --begin;
         while (end < size && group(end) == group(i)) ++end;

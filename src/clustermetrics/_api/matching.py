@@ -25,6 +25,9 @@ from .._table import display
 from .._table.exports import labels_with_noise
 from .._table.labelled import LabelledTable
 
+# With this many pairs for each label, a search for the labels is quicker than a sort of the pairs.
+_FEW = 64
+
 
 class Matching(PickledByPublicName):
     """The one-to-one map between classes and clusters that puts most points in their class.
@@ -92,23 +95,34 @@ class Matching(PickledByPublicName):
             other holds both the true labels and `unmatched`.
         """
         labels, codes = factorized(loaded(side_of(labels_pred, "labels_pred", 0)).labels)
-        known = self._pred_labels[self._is_cluster]
+        pairs = self._pairs_for(labels)
+        known = self._pred_labels[pairs]
         joined, places = unify(concatenate([known, labels]))
         target_of = np.full(len(joined), len(known))
         target_of[places[: len(known)]] = np.arange(len(known))
         # The last target is that of code -1, a missing label.
         targets = np.append(target_of[places[len(known) :]], len(known))
 
-        classes = self._true_labels[self._is_cluster]
+        classes = self._true_labels[pairs]
         unmatched = plain_scalar(unmatched)
-        is_ambiguous = unmatched == -1 and is_among(self._true_labels, [-1]).any()
-        if is_ambiguous and len(known) in targets[codes]:
+        is_used = len(known) in targets[:-1] or codes.min(initial=0) < 0
+        if unmatched == -1 and is_used and is_among(self._true_labels, [-1]).any():
             warn(
                 "Unmatched points become -1, which is also a true label. Pass another `unmatched`."
             )
         names = concatenate([classes, narrowest_array([unmatched])])[targets]
         renamed: Array = names[codes]
         return renamed
+
+    def _pairs_for(self, labels: Array) -> Array:
+        """For a few labels, just their pairs and the outermost, whose classes fix the dtype."""
+        pairs = np.flatnonzero(self._is_cluster)
+        if len(labels) * _FEW >= len(pairs) or labels.dtype.kind in "mM":
+            return pairs
+        is_needed = is_among(self._pred_labels, python_labels(labels))[pairs]
+        is_needed[[0, -1]] = True
+        needed: Array = pairs[is_needed]
+        return needed
 
     def _preview(self) -> tuple[str, display.Preview]:
         matched = display.cell_text(self._counts.sum().item())

@@ -16,5 +16,6 @@ def sums_of(
     average_method: str = "arithmetic",
     images: bool = False,
 ) -> Sums:
-    table = tabulate_for_scores(true, pred, weights, options, images)
-    return Sums(table, options.threads, average_method)
+    return Sums(
+        tabulate_for_scores(true, pred, weights, options, images), options.threads, average_method
+    )

@@ -39,8 +39,8 @@ missing : {"raise", "drop", "noise"}, default "raise"
     For None, NaN, NaT, NA, nulls and masked values. "drop" leaves the point out. "noise" leaves
     it out if its true label is missing, and treats a missing prediction as noise.
 n_threads : int, optional
-    By default OMP_NUM_THREADS if that is set, else the cores that this process may use.
-    No result depends on it."""
+    By default OMP_NUM_THREADS if that is set, else the cores that this process may use, within
+    any CPU quota and any limit of threadpoolctl. No result depends on it."""
 
 
 def takes_options(function: _Function) -> _Function:
@@ -57,7 +57,8 @@ def takes_options(function: _Function) -> _Function:
     def checked(*arguments: Any, **keywords: Any) -> Any:
         if not keywords:
             return function(*arguments)
-        if unknown := [name for name in keywords if name not in parameters]:
+        if not parameters.issuperset(keywords):
+            unknown = [name for name in keywords if name not in parameters]
             raise InvalidParameterError(
                 f"Got an unexpected keyword argument {unknown[0]!r}. The options are "
                 f"{', '.join(names)}."
@@ -88,11 +89,14 @@ def parse_options(
     ignore: Any, noise: Any, noise_as: object, missing: object, n_threads: object = None
 ) -> Options:
     """The defaults give DEFAULTS itself, by which a small call knows that it has nothing to do."""
+    is_plain = ignore is noise is n_threads is None and type(noise_as) is type(missing) is str
+    if is_plain and noise_as == "singletons" and missing == "raise":
+        return DEFAULTS
     noise_as = check_choice("noise_as", noise_as, _NOISE_RULES)
     missing = check_choice("missing", missing, _MISSING_RULES)
-    if ignore is noise is n_threads is None and noise_as == "singletons" and missing == "raise":
-        return DEFAULTS
-    ignored = frozenset(_option_label("ignore", label) for label in _as_list(ignore))
+    ignored = frozenset(
+        () if ignore is None else (_option_label("ignore", x) for x in _as_list(ignore))
+    )
     noise = None if noise is None else _option_label("noise", noise)
     return Options(Rules(ignored, noise, noise_as, missing), _parse_threads(n_threads))
 
@@ -112,13 +116,13 @@ def _parse_threads(n_threads: object) -> int:
 
 
 def _as_list(labels: Any) -> Iterable[Any]:
-    if labels is None:
-        return ()
     is_single = isinstance(labels, str | bytes) or getattr(labels, "ndim", None) == 0
     return labels if isinstance(labels, Iterable) and not is_single else (labels,)
 
 
 def _option_label(option: str, label: Any) -> Hashable:
+    if type(label) is int:
+        return label
     try:
         plain: Hashable = plain_scalar(label)
         hash(plain)

@@ -18,7 +18,12 @@ def encode_array(array: Array, name: str, threads: int = 1) -> Encoded:
     dtype = array.dtype
     native = dtype if dtype.isnative else dtype.newbyteorder("=")
     if dtype.kind in "iub":
-        return Encoded(array, lambda keys: keys.astype(native, copy=False), keys_are_labels=True)
+        return Encoded(
+            array,
+            lambda keys: keys.astype(native, copy=False),
+            keys_are_labels=True,
+            keys_ascend=True,
+        )
     if dtype.kind in "fmM" and dtype.itemsize <= 8:
         # The bits are the key. Zeros of either sign and all NaNs are joined after counting.
         bits = np.dtype(f"i{dtype.itemsize}")
@@ -32,7 +37,21 @@ def encode_array(array: Array, name: str, threads: int = 1) -> Encoded:
         )
     if dtype.kind == "c":
         raise InvalidParameterError(f"{name} holds complex numbers, which are not labels.")
-    return encode_objects(array.reshape(-1).tolist(), name).reshaped(array.shape)
+    flat = array.reshape(-1)
+    return encode_objects(flat if dtype.kind in "OT" else flat.tolist(), name).reshaped(array.shape)
+
+
+def encode_masked(array: Array, mask: Array, name: str, threads: int) -> Encoded:
+    """`mask` is set where a label is missing."""
+    is_narrowed = array.dtype.kind in "iu" and mask.any()
+    if not is_narrowed or not (narrow := _core.encode_masked(array, mask, threads)):
+        return encode_array(array, name, threads).masked(mask)
+    lowest, dtype = np.uint64(narrow.lowest), array.dtype.newbyteorder("=")
+
+    def decode(keys: Array) -> Array:
+        return (keys.astype(np.uint64) + lowest).astype(dtype)
+
+    return Encoded(narrow.codes.reshape(array.shape), decode, -1, keys_ascend=True)
 
 
 def encode_string_chunks(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import encode_array, encode_string_chunks
+from .arrays import encode_array, encode_masked, encode_string_chunks
 from .encoded import Encoded
 from .objects import encode_objects
 from .times import as_instants, as_times_of_day
@@ -26,7 +26,7 @@ def encode_arrow(values: Any, name: str, threads: int) -> Encoded:
         if not values.null_count:
             return encode_array(values.to_numpy(), name)
         filled = values.fill_null(False if types.is_boolean(kind) else 0)
-        return encode_array(filled.to_numpy(), name).masked(values.is_null().to_numpy())
+        return encode_masked(filled.to_numpy(), values.is_null().to_numpy(), name, threads)
     if types.is_time64(kind):
         elapsed = values.cast("int64").cast(arrow.duration(kind.unit))
         return as_times_of_day(encode_array(elapsed.to_numpy(), name))

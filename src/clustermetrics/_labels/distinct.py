@@ -29,7 +29,7 @@ def decode_keys(encoded: Encoded, keys: Array) -> tuple[Array, Array]:
         known = ~missing_mask(labels)
         present[present] = known
         labels = labels[known]
-    if labels.dtype == object:
+    if labels.dtype == object and not encoded.keys_ascend:
         items = labels.tolist()
         labels = narrowest_array(items if encoded.is_plain else list(map(plain_scalar, items)))
     return labels, present
@@ -46,7 +46,7 @@ def factorized(encoded: Encoded) -> tuple[Array, Array]:
     keys = distinct_keys(encoded)
     labels, present = decode_keys(encoded, keys)
     places = np.full(len(keys), -1, np.int32)
-    labels, places[present] = unify(labels)
+    labels, places[present] = in_order(encoded, labels)
     return labels, places[_core.locate(encoded.keys, keys, 0)].reshape(encoded.keys.shape)
 
 
@@ -120,12 +120,23 @@ def _concatenate_natively(arrays: list[Array]) -> Array | None:
     return np.concatenate(arrays, dtype=common, casting="unsafe")
 
 
+def in_order(encoded: Encoded, labels: Array) -> tuple[Array, Array]:
+    """As `unify`, for the labels of ascending keys."""
+    return (
+        (labels, np.arange(len(labels), dtype=np.int32)) if encoded.keys_ascend else unify(labels)
+    )
+
+
 def unify(labels: Array) -> tuple[Array, Array]:
     """Return the distinct labels in order, and the place of each given label among them."""
-    if labels.dtype == object and _is_ascending_text(labels):
-        return labels, np.arange(len(labels), dtype=np.int32)
+    if (
+        labels.dtype == object
+        and (text := _core.encode_text_objects(labels))
+        and text.codes.min() >= 0
+    ):
+        return object_array(text.distinct), text.codes
     if labels.dtype == object:
-        codes, distinct = _core.encode_objects(labels.tolist())
+        codes, distinct = _core.encode_objects(labels)
         order = np.array(_object_order(distinct), np.intp)
         places = np.empty(len(order), np.int32)
         places[order] = np.arange(len(order), dtype=np.int32)
@@ -142,10 +153,6 @@ def unify(labels: Array) -> tuple[Array, Array]:
     places = np.empty(len(order), np.int32)
     places[order] = np.cumsum(is_first, dtype=np.int32) - 1
     return ordered[is_first], places
-
-
-def _is_ascending_text(labels: Array) -> bool:
-    return set(map(type, labels.tolist())) == {str} and bool(np.all(labels[:-1] < labels[1:]))
 
 
 def _object_order(labels: list[Any]) -> list[int]:
@@ -174,6 +181,10 @@ def is_among(labels: Array, wanted: Collection[Any]) -> Array:
     if labels.dtype == object:
         return np.fromiter(map(frozenset(wanted).__contains__, labels), bool, len(labels))
     cast = [x for value in wanted if (x := _as_label_of(labels.dtype, value)) is not None]
+    if len(cast) == 1:
+        return np.asarray(labels == cast[0])
+    if labels.dtype.kind in "SU":  # NumPy would sort them
+        return np.fromiter(map(frozenset(cast).__contains__, labels.tolist()), bool, len(labels))
     return np.isin(labels, np.array(cast, dtype=labels.dtype))
 
 

@@ -22,6 +22,8 @@ class Encoded(NamedTuple):
     # False if two keys may decode to equal labels, or a key to a missing or a float label.
     is_plain: bool = True
     keys_are_labels: bool = False
+    # Whether keys ascend as their labels do, and decode to them in their final dtype.
+    keys_ascend: bool = False
     # For text that the core encoded: the offsets and the bytes of the strings, by key.
     text: tuple[Array, Array] | None = None
     # Whether some labels are tuples or frozensets, which may have been meant as clusters.

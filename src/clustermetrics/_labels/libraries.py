@@ -18,7 +18,7 @@ from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
 from .._base.tensors import on_host
 from .._base.types import Array, Labels
-from .arrays import encode_array, encode_sequence, encode_string_chunks
+from .arrays import encode_array, encode_masked, encode_sequence, encode_string_chunks
 from .arrow import encode_arrow
 from .encoded import Encoded
 from .objects import encode_objects, object_array
@@ -34,9 +34,7 @@ def encode(labels: Labels, name: str, threads: int = 0) -> Encoded:
         labels = on_host(labels, name)
     if isinstance(labels, np.ndarray):
         if is_instance(labels, "numpy.ma", "MaskedArray") and labels.dtype.names is None:
-            return encode_array(np.asarray(labels), name, threads).masked(
-                np.ma.getmaskarray(labels)
-            )
+            return encode_masked(np.asarray(labels), np.ma.getmaskarray(labels), name, threads)
         return encode_array(labels if labels.dtype.names else np.asarray(labels), name, threads)
     if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
         return encode_sequence(labels, name)
@@ -106,8 +104,7 @@ def _encode_pandas(labels: Any, name: str, threads: int) -> Encoded:
     elif isinstance(values, pandas.arrays.ArrowExtensionArray):
         return encode_arrow(values.__arrow_array__(), name, threads)
     elif values.dtype.kind in "iub" and hasattr(values.dtype, "numpy_dtype"):
-        filled = values.to_numpy(values.dtype.numpy_dtype, na_value=values.dtype.type(0))
-        return encode_array(filled, name).masked(values.isna())
+        return encode_masked(_stored_values(values), values.isna(), name, threads)
     else:
         codes, distinct = values.factorize()
 
@@ -122,6 +119,16 @@ def _encode_pandas(labels: Any, name: str, threads: int) -> Encoded:
     return Encoded(codes, decode, -1, is_plain or is_text)
 
 
+def _stored_values(nullable: Any) -> Array:
+    """pandas has no public way to them but a copy, which takes longer than all the scoring."""
+    stored: Array | None = getattr(nullable, "_data", None)
+    if isinstance(stored, np.ndarray) and stored.dtype == nullable.dtype.numpy_dtype:
+        return stored
+    return np.asarray(
+        nullable.to_numpy(nullable.dtype.numpy_dtype, na_value=nullable.dtype.type(0))
+    )
+
+
 def _encode_polars(series: Any, name: str, threads: int) -> Encoded:
     polars = sys.modules["polars"]
     if series.dtype == polars.String:
@@ -133,7 +140,7 @@ def _encode_polars(series: Any, name: str, threads: int) -> Encoded:
         if not series.null_count():
             return encode_array(series.to_numpy(), name)
         filled = series.fill_null(strategy="zero").to_numpy()
-        return encode_array(filled, name).masked(series.is_null().to_numpy())
+        return encode_masked(filled, series.is_null().to_numpy(), name, threads)
     if series.dtype == polars.Time:
         return as_times_of_day(encode_array(series.cast(polars.Duration("ns")).to_numpy(), name))
     if series.dtype.is_float() or series.dtype in (polars.Date, polars.Datetime, polars.Duration):

@@ -42,11 +42,13 @@ def _fit(integers: list[int], dtype: str) -> bool:
     return limits.min <= min(integers) and max(integers) <= limits.max
 
 
-def encode_objects(items: list[Any], name: str) -> Encoded:
+def encode_objects(items: list[Any] | Array, name: str) -> Encoded:
+    if text := _core.encode_text_objects(items):
+        return Encoded(text.codes, object_array(text.distinct).__getitem__, -1, keys_ascend=True)
     try:
         codes, distinct = _core.encode_objects(items)
     except TypeError:
-        codes, distinct = np.arange(len(items), dtype=np.int32), items
+        codes, distinct = np.arange(len(items), dtype=np.int32), list(items)
     types = set(map(type, distinct))
     if not types <= BUILT_IN:
         try:

@@ -20,7 +20,7 @@ class Sums:
     ) -> None:
         self.table = table
         self.total = table.total
-        if 0 < self.total < _MIN_TOTAL:
+        if type(self.total) is float and 0 < self.total < _MIN_TOTAL:
             raise ValueError(f"The total weight is below the limit of {_MIN_TOTAL}. Scale it up.")
         self.average_method = average_method
         self._threads = threads
@@ -28,7 +28,7 @@ class Sums:
 
     def get(self, function: Callable[[_core.Table, int], _Result]) -> _Result:
         """The result of a function of the core on this table."""
-        if function not in self._known:
-            self._known[function] = function(self.table, self._threads)
-        result: _Result = self._known[function]
+        result: _Result | None = self._known.get(function)
+        if result is None:
+            result = self._known[function] = function(self.table, self._threads)
         return result

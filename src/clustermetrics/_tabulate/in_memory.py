@@ -8,11 +8,13 @@ from .. import _core
 from .._base.options import Options
 from .._base.types import Array
 from .._base.wording import option
+from .._labels.arrays import encode_array
 from .._labels.encoded import Encoded
 from .._labels.points import Points
+from .._labels.sides import Side
 from .._labels.weights import bad_weight_error
 from .._table.labelled import LabelledTable
-from .rules import apply_rules
+from .rules import apply_rules, require_points
 
 _NO_LABELS = np.zeros(0)
 
@@ -36,11 +38,34 @@ def count_in_memory(points: Points, options: Options, *, labelled: bool = True) 
     return apply_rules(table, points, options.threads, ordered=labelled)
 
 
+def with_noise(core: _core.Table, true: Array, pred: Array, options: Options) -> _core.Table:
+    """From the table of plain integers, for scores alone. The usual case needs no labels."""
+    rules = options.rules
+    if type(rules.noise) is int and rules.noise_as == "singletons" and pred.dtype.kind == "i":
+        labels = core.column_labels
+        column = labels.searchsorted(rules.noise) if abs(rules.noise) < 2**53 else len(labels)
+        if column < len(labels) and labels[column] == rules.noise:
+            rows, columns = np.arange(core.n_rows, dtype="i4"), np.arange(len(labels), dtype="i4")
+            columns[column] = _core.SINGLETONS
+            return _core.regroup([(core, rows, columns)], options.threads)
+    table = LabelledTable(core, _NO_LABELS, _NO_LABELS, rules, core.total, len(true) > 0)
+    sides = Side("labels_true", encode_array(true, "")), Side("labels_pred", encode_array(pred, ""))
+    table = apply_rules(table, Points(*sides, None), options.threads, ordered=False)
+    require_points(table)
+    return table.core
+
+
 def _count_keys(true: Array, pred: Array, weights: Array | None, threads: int) -> _core.Table:
     arrays = true, pred, weights
     if true.ndim > 1:
         # Any order of the points will do, so walk an image in the order of its memory.
-        axes = np.argsort([-abs(stride) for stride in true.strides], kind="stable")
+        axes = np.argsort([-abs(stride) for stride in true.strides], kind="stable").tolist()
+        # If the other side has another order, the core reads the last two axes in strips.
+        closest = min(
+            axes[::-1], key=lambda x: abs(pred.strides[x]) if pred.shape[x] > 1 else np.inf
+        )
+        if closest != axes[-1]:
+            axes.insert(-1, axes.pop(axes.index(closest)))
         true, pred = true.transpose(axes), pred.transpose(axes)
         arrays = true, pred, None if weights is None else weights.transpose(axes)
     try:

@@ -9,11 +9,12 @@ import numpy as np
 from .. import _core
 from .._base.options import DEFAULTS, Options
 from .._base.types import Labels
+from .._labels.plain import unwrapped
 from .._labels.points import Points, UnreadPoints, pair_up
 from .._labels.sides import Unread, is_on_dask
 from .._table.labelled import LabelledTable
 from .by_blocks import count_by_blocks
-from .in_memory import count_in_memory
+from .in_memory import count_in_memory, with_noise
 from .rules import require_points
 
 
@@ -36,16 +37,16 @@ def tabulate_for_scores(
     true: Labels, pred: Labels, weights: Any, options: Options, images: bool
 ) -> _core.Table:
     """The core takes plain integers as they are, which matters on a thousand points."""
-    if (
-        options is DEFAULTS
-        and weights is None
-        and type(true) is type(pred) is np.ndarray
-        and true.ndim == 1
-        and true.shape == pred.shape
-        and true.dtype.kind in "iub"
-        and pred.dtype.kind in "iub"
-    ):
-        return _core.count(true, pred, None, 0)
+    if options is DEFAULTS and weights is None and (core := _core.count_if_plain(true, pred, 0)):
+        return core
+    if weights is None and not options.rules.ignore:
+        arrays = unwrapped(true, pred)
+        if core := _core.count_if_plain(arrays[0], arrays[1], options.threads):
+            return (
+                core
+                if options.rules.noise is None
+                else with_noise(core, arrays[0], arrays[1], options)
+            )
     return tabulate(true, pred, weights, options, images=images, labelled=False).core
 
 

@@ -12,7 +12,7 @@ from .._base.errors import warn
 from .._base.types import Array
 from .._base.wording import option
 from .._labels.checks import check_floats, missing_error, mistyped
-from .._labels.distinct import decode_keys, is_among, unify
+from .._labels.distinct import decode_keys, in_order, is_among
 from .._labels.points import Points
 from .._labels.sides import Side
 from .._table.labelled import LabelledTable, keeps_places
@@ -67,7 +67,7 @@ def _targets(side: Side, keys: Array, rule: _Rule, *, ordered: bool) -> tuple[Ar
     if not side.labels.is_plain:
         check_floats(side.name, labels)
     if ordered or not side.labels.is_plain:
-        labels, targets[present] = unify(labels)
+        labels, targets[present] = in_order(side.labels, labels)
     else:
         targets[present] = np.arange(len(labels))
     return labels, targets
