@@ -9,11 +9,14 @@ import re
 from importlib.metadata import version
 from pathlib import Path
 
-from .report import MISSED, ROOT, markdown_lines, publish
-from .suites import growth, matching, others, scale, scores
+from .report import MISSED, ROOT, markdown_lines, publish, without_targets
+from .suites import containers, cores, growth, matching, others, real, scale, scores
 
 SUITES = {
     "scores": scores.scores,
+    "real": real.real,
+    "middle": real.middle,
+    "cores": cores.cores,
     "forms": scores.forms,
     "shapes": scores.shapes,
     "ari": scores.ari,
@@ -22,14 +25,21 @@ SUITES = {
     "hostile": matching.hostile_labels,
     "solvers": matching.solvers,
     "wars": matching.wars,
+    "weighted": matching.weighted,
+    "weighted_growth": matching.weighted_growth,
     "metrics": others.metrics,
     "labels": others.labels,
+    "integers": containers.integers,
+    "names": containers.names,
+    "volumes": containers.volumes,
     "overheads": others.overheads,
     "batches": scale.batches,
     "files": scale.files,
     "billion": scale.billion,  # last, since Dask leaves threads behind and the others fork
 }
-LIBRARIES = "numpy scikit-learn scipy genieclust igraph scikit-image lapx ortools pyarrow dask"
+LIBRARIES = (
+    "numpy scikit-learn scipy genieclust igraph scikit-image lapx ortools numba pandas pyarrow dask"
+)
 
 
 def machine() -> str:
@@ -59,9 +69,9 @@ def main() -> None:
             print(line, flush=True)
             lines.append(line)
             misses += line.count(MISSED)
-        if args.write:
+        if args.write and len(lines) > 2:
             publish("machine", machine())
-            publish(name, "\n".join(lines))
+            publish(name, without_targets("\n".join(lines)))
             if name == "growth":
                 growth.figure().savefig(ROOT / "docs/performance.png", dpi=110)
     print(f"\nThe answers agree. Targets missed: {misses}.")

@@ -10,7 +10,9 @@ from typing import Any
 import genieclust
 import igraph
 import lap
+import numba
 import numpy as np
+import pandas as pd
 from ortools.graph.python import linear_sum_assignment as ortools
 from scipy import optimize, sparse
 from scipy.sparse import csgraph
@@ -37,7 +39,7 @@ def sklearn_ami(true: Array, pred: Array) -> Job:
 def _from_zero(labels: Array) -> Array:
     """Peers that index by label need small ones. Where that takes work, it is timed."""
     is_small = labels.min() >= 0 and labels.max() < len(labels)
-    return labels if is_small else np.unique(labels, return_inverse=True)[1]
+    return labels if is_small else pd.factorize(labels)[0]
 
 
 def _on_codes(ari: Any, convert: Any = np.asarray) -> Any:
@@ -63,6 +65,26 @@ def _bincount(true: Array, pred: Array) -> float:
     return _ari_of_counts(table.ravel(), table.sum(axis=1), table.sum(axis=0))
 
 
+@numba.njit(cache=False)
+def _count_by_loop(true: Array, pred: Array, table: Array) -> None:
+    for point in range(len(true)):
+        table[true[point], pred[point]] += 1
+
+
+def _numba(true: Array, pred: Array) -> Job:
+    """It is told the number of clusters, and compiled beforehand."""
+    is_small = _from_zero(true) is true and _from_zero(pred) is pred
+    shape = [_from_zero(side).max() + 1 for side in (true, pred)]
+
+    def ari() -> float:
+        table = np.zeros(shape, np.int32)
+        _count_by_loop(*((true, pred) if is_small else map(_from_zero, (true, pred))), table)
+        return _ari_of_counts(table.ravel().astype(np.int64), table.sum(axis=1), table.sum(axis=0))
+
+    _count_by_loop(true[:0], pred[:0], np.zeros((1, 1), np.int32))
+    return ari
+
+
 def _sort(true: Array, pred: Array) -> float:
     keys = true * (pred.max() + 1) + pred
     keys.sort()
@@ -84,6 +106,7 @@ ARI = {
     ),
     "scikit-image": _on_codes(_skimage),
     "np.bincount": _on_codes(_bincount),
+    "numba": _numba,
     "np.sort": _on_codes(_sort),
 }
 

@@ -55,6 +55,11 @@ def markdown_lines(rows: Rows) -> Iterator[str]:
             yield "|---|" + "--:|" * (len(row) - 1)
 
 
+def without_targets(table: str) -> str:
+    """Targets are for those who work on the code, so the manual gets the figures alone."""
+    return re.sub(rf" \([≤≥] [^)]*\)( {re.escape(MISSED)})?", "", table)
+
+
 def publish(name: str, text: str) -> None:
     """Replace what stands between <!-- bench NAME --> and <!-- end -->."""
     for path in (ROOT / "README.md", ROOT / "docs/performance.md"):

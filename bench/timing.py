@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import multiprocessing
 import resource
@@ -13,6 +14,8 @@ from typing import Any, NamedTuple
 Job = Callable[[], Any]
 
 REPEATS = 5
+# Quick jobs are repeated for this long, since the best of five would still be noisy.
+LEAST_SECONDS = 0.5
 # A job whose runs have taken this long is not repeated: noise is small beside it.
 ENOUGH_SECONDS = 8
 PEER_SECONDS = 20
@@ -27,14 +30,19 @@ class Timed(NamedTuple):
 
 def best_of(*jobs: Job, enough: float = ENOUGH_SECONDS) -> list[Timed]:
     """The jobs take turns, so that a slow spell of the machine touches them all."""
-    runs: list[list[Timed]] = [[] for _ in jobs]
-    for _ in range(REPEATS):
-        for job, done in zip(jobs, runs, strict=True):
-            if sum(run.seconds for run in done) < enough:
+    best, spent = [Timed(math.inf) for _ in jobs], [0.0 for _ in jobs]
+    for turn in itertools.count():
+        if min(spent) >= enough or (turn >= REPEATS and sum(spent) > LEAST_SECONDS):
+            break
+        for place, job in enumerate(jobs):
+            if spent[place] < enough:
                 start = time.perf_counter()
                 answer = job()
-                done.append(Timed(time.perf_counter() - start, answer))
-    return [min(done, key=lambda run: run.seconds) for done in runs]
+                seconds = time.perf_counter() - start
+                spent[place] += seconds
+                if seconds < best[place].seconds:
+                    best[place] = Timed(seconds, answer)
+    return best
 
 
 def in_child(job: Job, seconds: float | None = None) -> Any:

@@ -44,6 +44,19 @@ def zipfindep(n: int, k: int, rng: np.random.Generator) -> Pair:
     return _heavy_tail(n, k, rng), _heavy_tail(n, k, rng)
 
 
+def skew(n: int, k: int, rng: np.random.Generator) -> Pair:
+    """A chance baseline with unequal sizes: hard for weights that depend on the sizes."""
+    true, pred = (k * rng.random((2, n)) ** 3).astype(np.int64)
+    return true, pred
+
+
+def lognormal(n: int, k: int, rng: np.random.Generator) -> Pair:
+    """Classes of lognormal sizes against a shuffle of themselves."""
+    sizes = rng.lognormal(0, 0.7, k)
+    true = rng.choice(k, n, p=sizes / sizes.sum())
+    return true, rng.permutation(true)
+
+
 def chain(n: int, k: int, rng: np.random.Generator) -> Pair:
     """Two binnings of one line, half a bin apart: very long augmenting paths."""
     x = rng.random(n) * k
@@ -102,7 +115,7 @@ def _heavy_tail(n: int, k: int, rng: np.random.Generator) -> np.ndarray:
 
 
 KINDS = {kind.__name__: kind for kind in (noisy, zipf, indep, zipfindep, chain, grid, ids)}
-KINDS |= {kind.__name__: kind for kind in (giant, singletons, lopsided, highbits)}
+KINDS |= {kind.__name__: kind for kind in (giant, singletons, lopsided, highbits, skew, lognormal)}
 KINDS |= {kind.__name__: kind for kind in hostile.LABELS}
 
 

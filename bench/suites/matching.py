@@ -12,7 +12,7 @@ from clustermetrics import _core
 from .. import hostile, peers
 from ..duality import proven_total
 from ..report import Rows, at_most, check, duration, memory
-from ..timing import best_of, capped, peak_bytes
+from ..timing import Timed, best_of, capped, peak_bytes
 from ..workloads import make
 from .scores import SKLEARN_SECONDS
 
@@ -90,3 +90,46 @@ def wars() -> Rows:
         table = cm.contingency(rows, columns, sample_weight=counts)
         assert table.match().counts.sum() == proven_total(_core.count(rows, columns, counts, 0))
         yield _beside_solvers(war.__name__, table)
+
+
+# The worst that a search over families, sizes and seeds found for weights that depend on the sizes.
+WEIGHTED = (
+    ("skew-1e6-1e5", 0),
+    ("skew-1e6-1e5", 1),
+    ("skew-1e6-3e4", 0),
+    ("lognormal-1e6-1e5", 0),
+    ("indep-1e6-1e5", 0),
+    ("zipf-1e6-1e5", 0),
+)
+MATCHED = ("nca", "ceafe_f1", "psi", "macro_recall", "miou")
+
+
+def weighted() -> Rows:
+    yield "Workload, seed", "scikit-learn ARI", "Balanced ACC ÷ that", *(f"`{x}`" for x in MATCHED)
+    for name, seed in WEIGHTED:
+        true, pred = make(name, seed)
+        weights = 1 / np.bincount(true)[true]
+        theirs, *ours = best_of(
+            peers.sklearn_ari(true, pred),
+            functools.partial(cm.clustering_accuracy, true, pred, sample_weight=weights),
+            *(functools.partial(cm.evaluate, true, pred, metric) for metric in MATCHED),
+            enough=2,
+        )
+        # Two different problems for the solver, which must have one answer.
+        classes = len(np.unique(true))
+        check((ours[0].answer * classes - 1) / (classes - 1), Timed(0, ours[1].answer["nca"]))
+        yield (
+            f"{name}, {seed}",
+            duration(theirs),
+            *(at_most(x.seconds / theirs.seconds, 1) for x in ours),
+        )
+
+
+def weighted_growth() -> Rows:
+    names = ("skew-1e5-1e4", "skew-1e6-1e5", "skew-1e7-1e6")
+    yield "`nca`", "Time", "÷ the row above"
+    before = None
+    for name in names:
+        (ours,) = best_of(functools.partial(cm.evaluate, *make(name), "nca"), enough=2)
+        yield name, duration(ours), at_most(ours.seconds / before.seconds, 15) if before else ""
+        before = ours

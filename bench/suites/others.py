@@ -6,7 +6,6 @@ import functools
 import subprocess
 import sys
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,9 @@ import pyarrow as pa
 import clustermetrics as cm
 
 from .. import peers
-from ..report import Rows, at_least, at_most, check, duration, number
+from ..report import Rows, at_least, at_most, check, duration
 from ..timing import REPEATS, Timed, best_of, capped, in_child
 from ..workloads import make
-from .scores import READS
 
 HEADER = ("Job", "Time", "Beside", "Its time", "Ratio")
 CONTAINERS = {
@@ -108,16 +106,4 @@ def overheads() -> Rows:
     check(ours.answer, theirs)
     yield faster("ARI, noisy-1e3-10", ours, "scikit-learn", theirs, 100)
     imported = Timed(min(_import_seconds() for _ in range(REPEATS)))
-    yield slower("Import, after NumPy", imported, "the target", Timed(0.03), 1)
-    true, pred = make("noisy-1e7-1e2")
-    with ThreadPoolExecutor(2) as pool:
-        two, one = best_of(
-            lambda: list(pool.map(np.max, (true, pred))), lambda: (true.max(), pred.max())
-        )
-    gain = f"{number(one.seconds / two.seconds)} times as fast"
-    yield "Two threads, just the read", duration(two), "one thread", duration(one), gain
-    for name in [name for name in READS if "1e7" in name]:
-        count = functools.partial(cm.contingency, *make(name))
-        two, one = best_of(*(functools.partial(count, n_threads=n) for n in (2, 1)))
-        assert two.answer == one.answer
-        yield faster(f"Two threads, {name}", two, "one thread", one, 1.5)
+    yield "Import, after NumPy", at_most(1e3 * imported.seconds, 30, " ms"), "", "", ""

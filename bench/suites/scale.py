@@ -79,7 +79,7 @@ def _on_dask(paths: list[Path]) -> list[Timed]:
 
 
 def billion() -> Rows:
-    yield "1e9 int32 points", "Time", "ns a point", "Target"
+    yield "1e9 int32 points", "Time", "ns a point", "Note"
     with tempfile.TemporaryDirectory() as folder:
         paths = _write_billion(Path(folder))
         pair = [np.memmap(path, np.int32, "r") for path in paths]

@@ -13,23 +13,26 @@ from clustermetrics import _core
 from .. import peers
 from ..duality import proven_total
 from ..report import Rows, at_least, at_most, check, duration, memory, number
-from ..timing import Timed, best_of, capped, peak_bytes
+from ..timing import Job, Timed, best_of, capped, peak_bytes
 from ..workloads import Pair, make
 
 # The most that `evaluate` may take, in reads of the labels.
 READS = {
     "noisy-1e6-10": 2.5,
-    "noisy-1e7-1e2": 1.5,
-    "noisy-1e7-1e3": 4,
-    "noisy-1e7-1e5": 10,
-    "zipf-1e7-1e6": 20,
-    "ids-1e7-1e5": 20,
+    "noisy-1e6-1e3": 3.5,
+    "zipf-1e6-1e5": 7,
+    "noisy-1e6-1e5": 9,
+    "noisy-1e7-1e2": 1,
+    "noisy-1e7-1e3": 2,
+    "noisy-1e7-1e5": 4,
+    "zipf-1e7-1e6": 7,
+    "ids-1e7-1e5": 8,
 }
 SKLEARN_SECONDS = 120
 
 
-def beside_read(true: np.ndarray, pred: np.ndarray) -> list[Timed]:
-    return best_of(lambda: cm.evaluate(true, pred), lambda: (true.max(), pred.max()))
+def beside_read(true: np.ndarray, pred: np.ndarray, *others: Job) -> list[Timed]:
+    return best_of(lambda: cm.evaluate(true, pred), lambda: (true.max(), pred.max()), *others)
 
 
 def check_scores(scores: dict[str, float], true: np.ndarray, pred: np.ndarray) -> None:
@@ -45,10 +48,18 @@ def check_scores(scores: dict[str, float], true: np.ndarray, pred: np.ndarray) -
 
 
 def scores() -> Rows:
-    yield "Workload", "`evaluate`", "÷ read", "scikit-learn ARI + NMI", "÷ ours", "Peak MB"
+    yield (
+        "Workload",
+        "`evaluate`",
+        "÷ read",
+        "One thread ÷ read",
+        "scikit-learn ARI + NMI",
+        "÷ ours",
+        "Peak MB",
+    )
     for name, target in READS.items():
         pair = make(name)
-        ours, read = beside_read(*pair)
+        ours, read, alone = beside_read(*pair, functools.partial(cm.evaluate, *pair, n_threads=1))
         ari, nmi = (
             capped(peer, *pair, seconds=SKLEARN_SECONDS)
             for peer in (peers.sklearn_ari, peers.sklearn_nmi)
@@ -61,6 +72,7 @@ def scores() -> Rows:
             name,
             duration(ours),
             at_most(ours.seconds / read.seconds, target),
+            number(alone.seconds / read.seconds),
             duration(theirs),
             at_least(theirs.seconds / ours.seconds, 50),
             memory(peak_bytes(functools.partial(cm.evaluate, *pair)), cm.contingency(*pair)),
@@ -68,14 +80,21 @@ def scores() -> Rows:
 
 
 def ari() -> Rows:
-    yield "Workload", "Ours", *peers.ARI, "Fastest ÷ ours"
-    for name in ("noisy-1e3-10", *READS):
+    yield "Workload", "Ours", "One thread", *peers.ARI, "Fastest ÷ one thread"
+    for name in ("noisy-1e3-10", "noisy-1e6-10", *(x for x in READS if "1e7" in x)):
         pair = make(name)
-        (ours,) = best_of(functools.partial(cm.adjusted_rand_score, *pair))
+        job = functools.partial(cm.adjusted_rand_score, *pair)
+        ours, alone = best_of(job, functools.partial(job, n_threads=1))
         theirs = [capped(peer, *pair) for peer in peers.ARI.values()]
         check(ours.answer, *theirs)
         fastest = min(peer.seconds for peer in theirs)
-        yield name, duration(ours), *map(duration, theirs), number(fastest / ours.seconds)
+        yield (
+            name,
+            duration(ours),
+            duration(alone),
+            *map(duration, theirs),
+            number(fastest / alone.seconds),
+        )
 
 
 def _other_forms(true: np.ndarray, pred: np.ndarray) -> Iterator[Pair]:

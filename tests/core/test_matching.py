@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
+import clustermetrics as cm
 from bench import hostile, workloads
 from bench.duality import proven_total
 from clustermetrics import _core
@@ -141,3 +142,55 @@ def test_one_contested_column_in_any_row():
     for row in rows[1:]:
         core = _core.count(rows, np.where(rows == row, 0, rows), None, 1)
         assert _core.match(core, 1)[0] == 99
+
+
+RATIOS = {
+    "recall": lambda n, a, b: n / a,
+    "precision": lambda n, a, b: n / b,
+    "f1": lambda n, a, b: 2 * n / (a + b),
+    "iou": lambda n, a, b: n / (a + b - n),
+    "of_larger": lambda n, a, b: n / np.maximum(a, b),
+}
+
+
+@pytest.mark.parametrize("solving", SOLVING)
+@pytest.mark.parametrize("ratio", RATIOS)
+@given(cells=st.sampled_from([*COUNTS, st.sampled_from([0.25, 0.5, 1.5])]).flatmap(tables))
+def test_ratios_and_ties_against_brute_force(solving, ratio, cells):
+    core, exact = core_of(cells), {cell: Fraction(count) for cell, count in cells.items()}
+    rows, columns = reference.margins(exact)
+    ratios = {(i, j): RATIOS[ratio](n, rows[i], columns[j]) for (i, j), n in exact.items()}
+    found = _core.match_ratios(core, 1, ratio, False, solving)
+    assert found.ratio_sum == pytest.approx(float(reference.best_matching(ratios)), rel=3e-16)
+
+    total = reference.best_matching(exact)
+    both = reference.best_matching({cell: 100 * n + ratios[cell] for cell, n in exact.items()})
+    found = _core.match_ratios(core, 1, ratio, True, solving)
+    assert found.counts.sum() == total
+    assert found.ratio_sum == pytest.approx(float(both - 100 * total), rel=1e-15)
+
+
+@pytest.mark.parametrize("solving", ["automatic", "scaling"])
+@pytest.mark.parametrize("name", ["skew-5e4-2e3", "indep-5e4-2e3", "lognormal-1e4-15e2"])
+def test_ratios_on_larger_tables_against_scipy(solving, name):
+    true, pred = workloads.make(name)
+    core, dense = _core.count(true, pred, None, 0), cm.contingency(true, pred).to_numpy()
+    for ratio, first in [("recall", False), ("f1", False), ("iou", True)]:
+        ratios = RATIOS[ratio](dense, dense.sum(1, keepdims=True), dense.sum(0))
+        best = linear_sum_assignment(ratios + 4096 * first * dense, maximize=True)
+        found = _core.match_ratios(core, 0, ratio, first, solving)
+        assert found.ratio_sum == pytest.approx(ratios[best].sum(), rel=1e-11)
+    shares = dense / dense.sum(1, keepdims=True)
+    real = _core.count(true, pred, 1 / np.bincount(true)[true], 0)
+    best = shares[linear_sum_assignment(shares, maximize=True)].sum()
+    assert _core.match_forced(real, 0, solving, 32)["total"] == pytest.approx(best, rel=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(
+    "name", ["skew-2e5-2e4", "lognormal-2e5-2e4", "indep-2e5-2e4", "wedge-2e5-2e4"]
+)
+def test_weights_that_depend_on_the_sizes_take_few_scans(name, seed):
+    core = _core.count(*workloads.make(name, seed), None, 0)
+    for ratio, first, limit in [("recall", False, 120), ("f1", False, 150), ("iou", True, 220)]:
+        assert scans(core, {"visits": _core.match_ratios(core, 0, ratio, first).visits}) < limit
