@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .report import MISSED, ROOT, markdown_lines, publish, without_targets
-from .suites import containers, cores, growth, matching, others, real, scale, scores
+from .suites import containers, cores, growth, matching, others, real, reports, scale, scores
 
 SUITES = {
     "scores": scores.scores,
@@ -28,6 +28,7 @@ SUITES = {
     "weighted": matching.weighted,
     "weighted_growth": matching.weighted_growth,
     "metrics": others.metrics,
+    "reports": reports.reports,
     "labels": others.labels,
     "integers": containers.integers,
     "names": containers.names,

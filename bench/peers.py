@@ -5,6 +5,8 @@ A peer takes the input, converts it to what its library prefers, and returns the
 
 from __future__ import annotations
 
+import importlib.util
+from pathlib import Path
 from typing import Any
 
 import genieclust
@@ -170,3 +172,12 @@ MATCHING = {
     "lapx": _lapx,
     "OR-Tools": _ortools,
 }
+
+
+def stardist_matches(true: Array, pred: Array, thresholds: list[float]) -> Job:
+    """Its package needs TensorFlow to import, but this one module of it does not."""
+    folder = importlib.util.find_spec("stardist").submodule_search_locations[0]
+    spec = importlib.util.spec_from_file_location("stardist_matching", Path(folder, "matching.py"))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return lambda: [found.tp for found in module.matching(true, pred, thresholds)]

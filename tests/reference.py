@@ -4,6 +4,7 @@ It shares nothing with the package. A table is a dict from (true, predicted) to 
 """
 
 import functools
+import math
 from collections import Counter
 from fractions import Fraction
 
@@ -150,3 +151,76 @@ def scores(cells, method="arithmetic"):
     if "ami" in result:
         result |= pair_scores(cells)
     return {name: float(value) for name, value in result.items()}
+
+
+def set_scores(cells):
+    """The scores beyond "all" that are defined for a table with at least one point."""
+    rows, columns = margins(cells)
+    total, classes, clusters = sum(cells.values()), len(rows), len(columns)
+    groups = max(classes, clusters)
+
+    def ratios(formula):
+        return {(r, c): formula(Fraction(n), rows[r], columns[c]) for (r, c), n in cells.items()}
+
+    def macro(values):
+        weight = (classes + 1) * math.lcm(*(Fraction(n).denominator for n in cells.values()))
+        both = best_matching({cell: weight * n + values[cell] for cell, n in cells.items()})
+        return (both - weight * best_matching(cells)) / classes
+
+    def trio(name, precision, recall):
+        f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0
+        return {f"{name}_precision": precision, f"{name}_recall": recall, f"{name}_f1": f1}
+
+    f1, iou = ratios(lambda n, a, b: 2 * n / (a + b)), ratios(lambda n, a, b: n / (a + b - n))
+    of_larger, ceaf = ratios(lambda n, a, b: n / max(a, b)), best_matching(f1)
+    sizes = (sorted(side.values(), reverse=True) for side in (rows, columns))
+    chance = Fraction(sum(map(min, *sizes)), total)
+    accuracy = Fraction(best_matching(cells), total)
+    result = {
+        "macro_precision": macro(ratios(lambda n, a, b: n / b)),
+        "macro_recall": macro(ratios(lambda n, a, b: n / a)),
+        "macro_f1": macro(f1),
+        "miou": macro(iou),
+        "covering": sum(
+            a * max(x for (r, _), x in iou.items() if r == row) for row, a in rows.items()
+        )
+        / total,
+        **trio("ceafe", ceaf / clusters, ceaf / classes),
+        "ecs": sum(n * of_larger[cell] for cell, n in cells.items()) / total,
+        "npa": (accuracy - Fraction(1, groups)) / (1 - Fraction(1, groups)) if groups > 1 else 1,
+        "psi": max(0, (best_matching(of_larger) - chance) / (groups - chance)) if groups > 1 else 1,
+    }
+    if all(isinstance(count, int) for count in cells.values()):
+        equal, links = sum(x == 1 for x in iou.values()), Fraction(total - len(cells))
+        both, true, pred = (
+            sum(math.comb(n, 2) for n in x.values()) for x in (cells, rows, columns)
+        )
+        expected = real(Fraction(true * pred, math.comb(total, 2) or 1))
+        result |= trio("cluster", Fraction(equal, clusters), Fraction(equal, classes))
+        result |= trio(
+            "muc", *(links / (total - x) if total > x else 1 for x in (clusters, classes))
+        )
+        result["pair_jaccard"] = Fraction(both, true + pred - both) if true + pred else 1
+        result["afmi"] = (
+            1
+            if both == true == pred
+            else true * pred and (both - expected) / (mp.sqrt(true * pred) - expected)
+        )
+    return {name: float(value) for name, value in result.items()}
+
+
+def matched_objects(cells, threshold, strict, background=0):
+    """How many pairs are matched, and their sum of IoU."""
+    rows, columns = margins(cells)
+    iou = {
+        (r, c): Fraction(n, rows[r] + columns[c] - n)
+        for (r, c), n in cells.items()
+        if background not in (r, c)
+    }
+    weight = len(rows) + 1
+    reached = {
+        cell: weight + x
+        for cell, x in iou.items()
+        if x > threshold or (x == threshold and not strict)
+    }
+    return divmod(best_matching(reached), weight)

@@ -1,7 +1,6 @@
 // The sums that scores are made of, and the matching.
-#include "call.hpp"
-#include "convert.hpp"
 #include "matching/matching.hpp"
+#include "measure.hpp"
 #include "record.hpp"
 #include "scores/expected_information.hpp"
 #include "scores/information.hpp"
@@ -10,25 +9,6 @@
 
 namespace clustermetrics::bindings {
 namespace {
-
-// Returns convert(compute(table, runtime)), for a whole or a real table.
-template <class Compute, class Convert>
-py::object measure(const CoreTable& self, int threads, Compute compute, Convert convert) {
-    return std::visit(
-        [&](const auto& table) -> py::object {
-            return convert(call_core(table.cell_count() + table.row_count(), threads,
-                                     [&](Runtime& runtime) { return compute(table, runtime); }));
-        },
-        self.table);
-}
-
-const auto kAsNumber = [](auto number) { return py::cast(number); };
-
-const Table<Whole>& whole_table(const CoreTable& self) {
-    const auto* table = std::get_if<Table<Whole>>(&self.table);
-    require(table != nullptr, "This needs whole counts.");
-    return *table;
-}
 
 py::object pair_counts(Record record, const CoreTable& self, int threads) {
     const Table<Whole>& table = whole_table(self);

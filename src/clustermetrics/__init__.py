@@ -6,13 +6,13 @@
 """
 
 import importlib as _importlib
-import types as _types
 import typing as _typing
 
 from ._api.accumulator import Accumulator
 from ._api.contingency import Contingency, contingency
 from ._api.evaluate import clustering_accuracy, evaluate, purity_score
 from ._api.matching import Matching
+from ._api.objects import ObjectMatches, match_objects
 from ._api.partition import Partition
 from ._api.sklearn_scores import (
     adjusted_mutual_info_score,
@@ -34,11 +34,14 @@ from ._api.sklearn_tables import (
 from ._base.errors import InvalidParameterError
 from ._base.pickling import _blank as _blank
 from ._base.threads import follow_threadpoolctl as _follow_threadpoolctl
+from ._metrics.registry import FACTS as _FACTS
 from ._table.diagnostics import Mistake
 
 if _typing.TYPE_CHECKING:
     from . import experiments as experiments
     from . import plot as plot
+
+    METRICS = _FACTS
 
 __version__ = "1.0.0"
 
@@ -48,6 +51,7 @@ __all__ = [
     "InvalidParameterError",
     "Matching",
     "Mistake",
+    "ObjectMatches",
     "Partition",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
@@ -60,6 +64,7 @@ __all__ = [
     "fowlkes_mallows_score",
     "homogeneity_completeness_v_measure",
     "homogeneity_score",
+    "match_objects",
     "mutual_info_score",
     "normalized_mutual_info_score",
     "pair_confusion_matrix",
@@ -76,7 +81,13 @@ for _name in __all__:
         globals()[_name].__module__ = __name__
 
 
-def __getattr__(name: str) -> _types.ModuleType:
+def __getattr__(name: str) -> _typing.Any:
+    if name == "METRICS":  # `__all__` holds only classes and functions, as programs may expect
+        return _FACTS
     if name in ("experiments", "plot"):
         return _importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), "METRICS", "experiments", "plot"})

@@ -126,6 +126,47 @@ def match_ratios(
 
 def match_row_shares(table: Table, threads: int, solving: _Solving = ...) -> float: ...
 
+# Classes, clusters and objects
+
+THRESHOLD_UNIT: Final[int]
+
+class SetSums(NamedTuple):
+    covered: float
+    similar: float
+    equal_cells: int
+
+class Spread(NamedTuple):
+    parts: NDArray[np.int64]
+    entropy: NDArray[np.float64]
+    lost_pairs: NDArray[np.float64]
+
+class Fit(NamedTuple):
+    match: NDArray[np.int32]  # -1 for none, and n_columns for a singleton
+    overlap: NDArray[Any]
+    precision: NDArray[np.float64]
+    recall: NDArray[np.float64]
+    f1: NDArray[np.float64]
+    iou: NDArray[np.float64]
+
+class ObjectMatches(NamedTuple):
+    rows: NDArray[np.int32]
+    columns: NDArray[np.int32]
+    iou: NDArray[np.float64]
+    is_matched: NDArray[np.bool_]  # for each threshold in turn
+    counts: NDArray[np.int64]
+    iou_sums: NDArray[np.float64]
+
+def set_sums(table: Table, threads: int, /) -> SetSums: ...
+def sum_of_paired_sizes(table: Table, threads: int, /) -> int | float: ...
+def spread(table: Table, threads: int, by_row: bool, /) -> Spread: ...
+def fit(
+    table: Table, threads: int, by_row: bool, columns: NDArray[np.int32], counts: NDArray[Any], /
+) -> Fit: ...
+def match_objects(
+    table: Table, threads: int, row: int, column: int, thresholds: list[int], strict: bool, /
+) -> ObjectMatches:
+    """`row` and `column` are the background's, or -1. Thresholds count in 1 / THRESHOLD_UNIT."""
+
 # Labels
 
 def integers_of(items: list[Any] | NDArray[Any], /) -> NDArray[np.int64] | None:

@@ -12,6 +12,7 @@ namespace {
 // Real counts become integers with this many bits below the largest. Each is then off by less
 // than 2**-90 of the optimum, and a whole matching by less than a rounding step of a double.
 constexpr int kRealWeightBits = 90;
+constexpr std::size_t kLookAhead = 16;  // cells between the prefetch of a column sum and its use
 
 template <class Price, class Weight>
 void write_columns(const Rest<Weight>& rest, const Solution<Price>& solution, Index* columns,
@@ -127,6 +128,8 @@ Matching<Count> match_weighed(const Table<Count>& table, const Weigh& weigh, Wei
             const Count size = table.row_sums[row];
             const Int128 fallback = table.singletons_in(row) > 0 ? weigh(1, size, 1) : Int128(0);
             for (Offset cell = table.row_start[row]; cell < table.row_start[row + 1]; ++cell) {
+                if (cell + kLookAhead < table.cell_count())
+                    prefetch(&table.column_sums[table.columns[cell + kLookAhead]]);
                 const Count other_size = table.column_sums[table.columns[cell]];
                 weights[cell] =
                     std::max(weigh(table.counts[cell], size, other_size), fallback) - fallback;
@@ -181,8 +184,10 @@ Buffer<Index> match_weights(std::span<const Offset> row_start, std::span<const I
     {
         Buffer<Int128> column_sums, chosen_weights(chosen.size());
         runtime.assign_zeros(column_sums, column_count);
-        runtime.in_order(columns.size(),
-                         [&](std::size_t i) { column_sums[columns[i]] += weights[i]; });
+        runtime.in_order(columns.size(), [&](std::size_t i) {
+            if (i + kLookAhead < columns.size()) prefetch(&column_sums[columns[i + kLookAhead]]);
+            column_sums[columns[i]] += weights[i];
+        });
         rest = take_sure_cells<Int128>({row_start, columns, weights, column_sums},
                                        solving == Solving::automatic, chosen.data(),
                                        chosen_weights.data(), runtime);
@@ -239,10 +244,9 @@ template <class Count>
 Matching<Count> match_ratios(const Table<Count>& table, Ratio ratio, bool counts_first,
                              MatchStrategy strategy, Runtime& runtime) {
     const Digits digits = counts_first ? digits_for(table) : Digits{kRatioBits, 0, 0};
-    const double unit = std::ldexp(1.0, digits.ratio);
     const FixedPoint scale(static_cast<double>(largest_of(table.column_sums)), digits.count);
     const auto weigh = [&](Count n, Count a, Count b) {
-        const Int128 second = in_units(ratio_of(ratio, n, a, b), unit);
+        const Int128 second = ratio_of(ratio, n, a, b) >> (kRatioBits - digits.ratio);
         if (!counts_first) return second;
         if constexpr (std::is_same_v<Count, Whole>) {
             return (Int128(n) << digits.shift) + second;
@@ -254,11 +258,11 @@ Matching<Count> match_ratios(const Table<Count>& table, Ratio ratio, bool counts
         table, weigh, counts_first ? Weights::ranked : Weights::ratios, strategy.solving, runtime);
 
     const FixedPoint sum_scale(1, kRatioBits);
-    const auto term = [&, full_unit = std::ldexp(1.0, kRatioBits)](std::size_t row) {
+    const auto term = [&](std::size_t row) {
         const Index column = matching.columns[row];
         const Count n = matching.counts[row],
                     b = column == kNoIndex ? 1 : table.column_sums[column];
-        return n > 0 ? in_units(ratio_of(ratio, n, table.row_sums[row], b), full_unit) : Int128(0);
+        return n > 0 ? ratio_of(ratio, n, table.row_sums[row], b) : Int128(0);
     };
     matching.ratio_sum = sum_scale.to_double(sum_fixed(table.row_count(), runtime, term));
     return matching;

@@ -39,9 +39,8 @@ template <class Count>
 Matching<Count> match_ratios(const Table<Count>& table, Ratio ratio, bool counts_first,
                              MatchStrategy strategy, Runtime& runtime);
 
-// Ratios have at most this many binary digits, and the solver disregards the last few. A sum of
-// them is then off by far less than a rounding step of a double.
-inline constexpr int kRatioBits = 90;
+// The solver disregards the last few digits of a ratio. A sum of them is then off by far less than
+// a rounding step of a double.
 inline constexpr int kRatioSlackBits = 3;
 
 // What integer weights stand for. In `ranked` ones, a ratio breaks the ties of the leading digits.

@@ -38,21 +38,39 @@ DoubleDouble sum_x_log_x(const Buffer<Whole>& counts, Whole total, Runtime& runt
     return sum;
 }
 
+// A sum, with its largest term kept apart. The others may be too small to show in the sum, and yet
+// decide the entropy.
+struct Parts {
+    DoubleDouble largest = 0, others = 0;
+
+    Parts() = default;
+    explicit Parts(DoubleDouble term) : largest(term) {}
+
+    DoubleDouble sum() const { return largest + others; }
+
+    friend Parts operator+(Parts a, Parts b) {
+        if (a.largest.high < b.largest.high) std::swap(a, b);
+        a.others += b.sum();
+        return a;
+    }
+};
+
 // part / total * log(whole / part), accurate also where the part is nearly the whole.
-double surprise(DoubleDouble part, DoubleDouble whole, double total) {
-    const double rest = std::max(0.0, (whole - part).high);
-    const double log_ratio = rest < part.high ? std::log1p(rest / part.high)
-                             : whole.high < part.high * 0x1p100
-                                 ? std::log(whole.high / part.high)
-                                 : std::log(whole.high) - std::log(part.high);
-    return part.high / total * log_ratio;
+double surprise(double part, const Parts& whole, double total) {
+    const double sum = whole.sum().high;
+    const double log_ratio = whole.others.high < part && part == whole.largest.high
+                                 ? std::log1p(whole.others.high / part)
+                             : sum < part * 0x1p100 ? std::log(sum / part)
+                                                    : std::log(sum) - std::log(part);
+    return part / total * log_ratio;
 }
 
-double marginal_entropy(const Buffer<DoubleDouble>& sums, DoubleDouble total, Runtime& runtime) {
-    if (sums.size() == 1) return 0;
+double marginal_entropy(const Buffer<Parts>& groups, double total, Runtime& runtime) {
+    Parts all;
+    runtime.in_order(groups.size(), [&](std::size_t i) { all = all + Parts(groups[i].sum()); });
     DoubleDouble entropy = 0;
-    runtime.in_order(sums.size(),
-                     [&](std::size_t i) { entropy += surprise(sums[i], total, total.high); });
+    runtime.in_order(groups.size(),
+                     [&](std::size_t i) { entropy += surprise(groups[i].sum().high, all, total); });
     return entropy.high;
 }
 
@@ -79,24 +97,23 @@ Entropies entropies(const Table<Whole>& table, Runtime& runtime) {
 // Real counts have no histogram, so here every entropy is a sum of non-negative terms.
 Entropies entropies(const Table<Real>& table, Runtime& runtime) {
     if (table.total == 0) return {};
-    const auto column_sums = table.fold_columns<DoubleDouble>(runtime, std::plus<>());
-    Buffer<DoubleDouble> row_sums(table.row_count());
-    DoubleDouble total = 0, merge = 0, split = 0;
+    const auto column_sums = table.fold_columns<Parts>(runtime, std::plus<>());
+    Buffer<Parts> row_sums(table.row_count());
+    DoubleDouble merge = 0, split = 0;
     WorkMeter work(runtime);
     for (std::size_t row = 0; row < table.row_count(); ++row) {
         const Offset begin = table.row_start[row], end = table.row_start[row + 1];
-        DoubleDouble sum = 0;
-        for (Offset cell = begin; cell < end; ++cell) sum += table.counts[cell];
+        Parts sum;
+        for (Offset cell = begin; cell < end; ++cell) sum = sum + Parts(table.counts[cell]);
         row_sums[row] = sum;
-        total += sum;
         for (Offset cell = begin; cell < end; ++cell) {
             split += surprise(table.counts[cell], sum, table.total);
             merge += surprise(table.counts[cell], column_sums[table.columns[cell]], table.total);
             work.add(1);
         }
     }
-    const double rows = marginal_entropy(row_sums, total, runtime);
-    const double columns = marginal_entropy(column_sums, total, runtime);
+    const double rows = marginal_entropy(row_sums, table.total, runtime);
+    const double columns = marginal_entropy(column_sums, table.total, runtime);
     // Subtracting from the smaller entropy keeps the error small beside both.
     const double mutual = rows < columns ? rows - merge.high : columns - split.high;
     const bool independent = mutual < std::min(rows, columns) * 0x1p-50;

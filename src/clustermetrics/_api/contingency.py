@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._base.options import (
     AverageMethod,
     MissingRule,
@@ -24,10 +25,11 @@ from .._metrics.registry import compute_scores, parse_metrics
 from .._metrics.sums import Sums
 from .._table import diagnostics, display, exports
 from .._table.labelled import LabelledTable, add_tables, table_shape
+from .._table.reports import report
 from .._table.state import state_of, table_from_state
 from .._tabulate.from_counts import table_from_counts
 from .._tabulate.router import tabulate
-from .matching import Matching, match_table
+from .matching import Matching, matching_of
 
 
 @takes_options
@@ -72,7 +74,7 @@ def contingency(
 
 def wrap(table: LabelledTable, threads: int = 0) -> Contingency:
     wrapped = object.__new__(Contingency)
-    wrapped._table, wrapped._threads = table, threads
+    wrapped._table, wrapped._threads, wrapped._known = table, threads, {}
     return wrapped
 
 
@@ -83,7 +85,7 @@ class Contingency(PickledByPublicName):
     label and none is empty. Noise singletons are the last columns, each under the noise label.
 
     Tables add by label, with ``+`` or `sum`, and can be pickled. Methods use the `n_threads` that
-    the table was built with.
+    the table was built with. A table keeps its sums and matchings, so nothing is solved twice.
 
     Examples
     --------
@@ -95,9 +97,10 @@ class Contingency(PickledByPublicName):
     {'acc': 0.75, 'purity': 0.75}
     """
 
-    __slots__ = ("__weakref__", "_table", "_threads")
+    __slots__ = ("__weakref__", "_known", "_table", "_threads")
     _table: LabelledTable
     _threads: int
+    _known: dict[object, Any]  # the sums and matchings so far
 
     def __init__(self) -> None:
         raise TypeError("Make a table with contingency(...) or Contingency.from_counts(...).")
@@ -163,6 +166,16 @@ class Contingency(PickledByPublicName):
         """The label of each column."""
         return read_only(exports.all_pred_labels(self._table))
 
+    @property
+    def true_sizes(self) -> Array:
+        """The points in each class, or their weight, in the order of `true_labels`."""
+        return self._table.core.row_sums
+
+    @property
+    def pred_sizes(self) -> Array:
+        """The same for each cluster, in the order of `pred_labels`."""
+        return read_only(exports.all_pred_sizes(self._table.core))
+
     def scores(
         self,
         metrics: str | Iterable[str] | None = None,
@@ -170,12 +183,50 @@ class Contingency(PickledByPublicName):
         average_method: AverageMethod = "arithmetic",
     ) -> dict[str, float]:
         """Compute scores from the table. The arguments and the result are those of `evaluate`."""
-        sums = Sums(self._table.core, self._threads, check_average_method(average_method))
-        return compute_scores(sums, parse_metrics(metrics))
+        return compute_scores(self._sums(average_method), parse_metrics(metrics))
+
+    def _sums(self, average_method: AverageMethod = "arithmetic") -> Sums:
+        mean = check_average_method(average_method)
+        return Sums(self._table.core, self._threads, mean, self._known)
 
     def match(self) -> Matching:
         """Find the one-to-one map between classes and clusters that matches most points."""
-        return match_table(self._table, self._threads)
+        return matching_of(self._table, self._sums().get(_core.match))
+
+    def by_class(self) -> DataFrame:
+        """Return a DataFrame with a row for each true class, indexed by its label.
+
+        The matching is that of `macro_f1`: of those that reach ACC, the one with the best F1.
+
+        Returns
+        -------
+        DataFrame
+            `n_points` and `n_parts` are the class's size and the clusters that it meets. `match`
+            is its cluster, the noise label for a noise singleton, or missing. `overlap` is the
+            points that they share, and `precision`, `recall`, `f1` and `iou` follow from that;
+            all are 0 without a match. `vi_split` adds up to the score of that name.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> report = cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2]).by_class()
+        >>> report["match"].tolist(), report["f1"].round(2).tolist()
+        ([1, 2], [0.8, 0.86])
+        """
+        return self._report(by_class=True)
+
+    def by_cluster(self) -> DataFrame:
+        """Return a DataFrame with a row for each predicted cluster, as `by_class` does.
+
+        Its last column is `vi_merge`. Noise singletons share one last row, which pools them
+        against the classes that are matched to one.
+        """
+        return self._report(by_class=False)
+
+    def _report(self, *, by_class: bool) -> DataFrame:
+        match = self._sums().matched("f1", counts_first=True)
+        frame: DataFrame = report(self._table, match, self._threads, by_class=by_class)
+        return frame
 
     def worst_splits(self, n: int = 10, *, max_parts: int = 5) -> list[diagnostics.Mistake]:
         """List up to `n` classes, those first that lose most pairs of points to splitting.
@@ -193,14 +244,14 @@ class Contingency(PickledByPublicName):
         >>> cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2]).worst_splits()
         [Mistake(label='A', size=3, pairs=2, n_parts=2, parts=((1, 2), (2, 1)))]
         """
-        return diagnostics.worst_splits(self._table, n, max_parts)
+        return diagnostics.worst(self._table, n, max_parts, self._threads, by_class=True)
 
     def worst_merges(self, n: int = 10, *, max_parts: int = 5) -> list[diagnostics.Mistake]:
         """List up to `n` clusters, those first that join most pairs from different classes.
 
         The result is as for `worst_splits`, with the sides exchanged.
         """
-        return diagnostics.worst_merges(self._table, n, max_parts)
+        return diagnostics.worst(self._table, n, max_parts, self._threads, by_class=False)
 
     def to_numpy(self) -> Array:
         """Return the counts as a dense array. Above 2**28 cells it refuses: use `to_scipy`."""
@@ -247,7 +298,7 @@ class Contingency(PickledByPublicName):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         try:
-            self._table, self._threads = table_from_state(state), 0
+            self._table, self._threads, self._known = table_from_state(state), 0, {}
         except ValueError as error:
             raise ValueError(f"Cannot unpickle the table: {error}.") from None
 

@@ -42,7 +42,11 @@ def evaluate(
     metrics : str or list of str, optional
         By default acc, nmi, ari and purity. "all" adds inverse_purity, ri, fmi, mi, ami,
         homogeneity, completeness, v_measure, pair_precision, pair_recall, pair_f1,
-        bcubed_precision, bcubed_recall, bcubed_f1, vi, vi_split, vi_merge and nca.
+        bcubed_precision, bcubed_recall, bcubed_f1, vi, vi_split, vi_merge and nca. Beyond "all"
+        are macro_precision, macro_recall, macro_f1, miou, covering, cluster_precision,
+        cluster_recall, cluster_f1, muc_precision, muc_recall, muc_f1, ceafe_precision,
+        ceafe_recall, ceafe_f1, ecs, pair_jaccard, afmi, npa and psi. `METRICS` describes each,
+        and may be passed to get every one. Letter case does not matter.
     average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
         The mean of the two entropies by which nmi and ami are normalised.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.errors import warn
+from .._base.errors import InvalidParameterError, warn
 from .._base.pickling import PickledByPublicName
 from .._base.scalars import plain_scalar
 from .._base.types import Array, Labels, read_only
@@ -45,12 +45,22 @@ class Matching(PickledByPublicName):
     ['oak', 'elm', '?']
     """
 
-    __slots__ = ("_counts", "_is_cluster", "_pred_labels", "_total", "_true_labels")
+    __slots__ = (
+        "_classes",
+        "_counts",
+        "_is_cluster",
+        "_pred_labels",
+        "_spare",
+        "_total",
+        "_true_labels",
+    )
     _true_labels: Array
     _pred_labels: Array
     _counts: Array
     _is_cluster: Array  # False where a class is matched to a noise singleton
     _total: int | float
+    _classes: Array  # the unmatched ones too. This and `_spare` are absent from pickles of 1.0
+    _spare: Array  # the clusters that have no class
 
     def __init__(self) -> None:
         raise TypeError("A Matching is made by Contingency.match().")
@@ -78,7 +88,14 @@ class Matching(PickledByPublicName):
         pred, true = self._pred_labels[self._is_cluster], self._true_labels[self._is_cluster]
         return dict(zip(python_labels(pred), python_labels(true), strict=True))
 
-    def relabel(self, labels_pred: Labels, unmatched: Any = -1) -> Array:
+    def relabel(
+        self,
+        labels_pred: Labels,
+        unmatched: Any = -1,
+        *,
+        keep_spare: bool = False,
+        dtype: Any = None,
+    ) -> Array:
         """Rename predicted labels to the true labels that they are matched to.
 
         Parameters
@@ -87,6 +104,11 @@ class Matching(PickledByPublicName):
             Predicted labels of any shape, not necessarily those that were scored.
         unmatched : label, default -1
             What spare clusters, unknown labels, noise and missing labels become.
+        keep_spare : bool, default False
+            Give each spare cluster a new label of its own. Among numbers these follow the highest
+            class. Among any other labels they are text, such as "spare 7" for the cluster 7.
+        dtype : dtype, optional
+            The one type of the result, such as `str`. It must keep the labels apart.
 
         Returns
         -------
@@ -96,23 +118,45 @@ class Matching(PickledByPublicName):
         """
         labels, codes = factorized(loaded(side_of(labels_pred, "labels_pred", 0)).labels)
         pairs = self._pairs_for(labels)
-        known = self._pred_labels[pairs]
+        known, classes = self._pred_labels[pairs], self._true_labels[pairs]
+        if keep_spare:
+            known, classes = (
+                concatenate([known, self._spare_clusters()]),
+                concatenate([classes, self._spare_names()]),
+            )
         joined, places = unify(concatenate([known, labels]))
         target_of = np.full(len(joined), len(known))
         target_of[places[: len(known)]] = np.arange(len(known))
         # The last target is that of code -1, a missing label.
         targets = np.append(target_of[places[len(known) :]], len(known))
 
-        classes = self._true_labels[pairs]
         unmatched = plain_scalar(unmatched)
         is_used = len(known) in targets[:-1] or codes.min(initial=0) < 0
         if unmatched == -1 and is_used and is_among(self._true_labels, [-1]).any():
             warn(
                 "Unmatched points become -1, which is also a true label. Pass another `unmatched`."
             )
-        names = concatenate([classes, narrowest_array([unmatched])])[targets]
-        renamed: Array = names[codes]
+        names = concatenate([classes, narrowest_array([unmatched])])
+        renamed: Array = (names if dtype is None else _converted(names, dtype))[targets][codes]
         return renamed
+
+    def _spare_clusters(self) -> Array:
+        if not hasattr(self, "_spare"):
+            raise ValueError(
+                "This matching was stored by 1.0, which kept no spare clusters. Match again."
+            )
+        return self._spare
+
+    def _spare_names(self) -> Array:
+        if self._classes.dtype.kind in "iubf" and len(self._classes):
+            first = max(int(self._classes.max()), -1) + 1
+            return narrowest_array(list(range(first, first + len(self._spare))))
+        names = [f"spare {label}" for label in python_labels(self._spare)]
+        while is_among(self._classes, names).any():
+            names = [f"spare {name}" for name in names]
+        if len(set(names)) < len(names):  # as for 1 and "1"
+            names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+        return narrowest_array(names)
 
     def _pairs_for(self, labels: Array) -> Array:
         """For a few labels, just their pairs and the outermost, whose classes fix the dtype."""
@@ -142,8 +186,22 @@ class Matching(PickledByPublicName):
         return display.as_html(*self._preview())
 
 
-def match_table(table: LabelledTable, threads: int) -> Matching:
-    match = _core.match(table.core, threads)
+def _converted(names: Array, dtype: Any) -> Array:
+    try:
+        converted = names.astype(dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidParameterError(f"The labels do not fit dtype={dtype!r}: {error}.") from None
+    is_changed = (
+        converted.dtype.kind in "iubf"
+        and names.dtype.kind in "iubf"
+        and converted.tolist() != names.tolist()
+    )
+    if is_changed or len(unify(converted)[0]) < len(unify(names)[0]):
+        raise InvalidParameterError(f"dtype={dtype!r} would change or merge some labels.")
+    return converted
+
+
+def matching_of(table: LabelledTable, match: _core.Match) -> Matching:
     rows = np.flatnonzero(match.counts)
     matching = object.__new__(Matching)
     matching._is_cluster = match.columns[rows] >= 0
@@ -153,4 +211,7 @@ def match_table(table: LabelledTable, threads: int) -> Matching:
     matching._pred_labels = names[match.columns[rows]]
     matching._counts = match.counts[rows]
     matching._total = table.core.total
+    is_spare = np.ones(table.core.n_columns + 1, bool)  # the last is for column -1
+    is_spare[match.columns] = False
+    matching._classes, matching._spare = table.true_labels, table.pred_labels[is_spare[:-1]]
     return matching

@@ -95,9 +95,9 @@ def parse_options(
     noise_as = check_choice("noise_as", noise_as, _NOISE_RULES)
     missing = check_choice("missing", missing, _MISSING_RULES)
     ignored = frozenset(
-        () if ignore is None else (_option_label("ignore", x) for x in _as_list(ignore))
+        () if ignore is None else (option_label("ignore", x) for x in _as_list(ignore))
     )
-    noise = None if noise is None else _option_label("noise", noise)
+    noise = None if noise is None else option_label("noise", noise)
     return Options(Rules(ignored, noise, noise_as, missing), _parse_threads(n_threads))
 
 
@@ -120,7 +120,7 @@ def _as_list(labels: Any) -> Iterable[Any]:
     return labels if isinstance(labels, Iterable) and not is_single else (labels,)
 
 
-def _option_label(option: str, label: Any) -> Hashable:
+def option_label(option: str, label: Any) -> Hashable:
     if type(label) is int:
         return label
     try:

@@ -101,6 +101,11 @@ def reading_of(args: argparse.Namespace, side: Literal["truth", "pred"]) -> Read
 
 
 def add_output(parser: argparse.ArgumentParser, formats: Sequence[str], digits: int) -> None:
+    add_format(parser, formats, digits)
+    parser.add_argument("--plot", metavar="FILE", help="save a plot, such as plot.png or plot.pdf")
+
+
+def add_format(parser: argparse.ArgumentParser, formats: Sequence[str], digits: int) -> None:
     parser.add_argument("--format", choices=formats, default="text", help="(default: text)")
     parser.add_argument(
         "--digits",
@@ -110,7 +115,6 @@ def add_output(parser: argparse.ArgumentParser, formats: Sequence[str], digits: 
         metavar="N",
         help="decimals, except in CSV and JSON (default: %(default)s)",
     )
-    parser.add_argument("--plot", metavar="FILE", help="save a plot, such as plot.png or plot.pdf")
 
 
 def count(text: str) -> int:

@@ -16,12 +16,17 @@ from .text import text_opener
 from .workbook import workbook_opener
 
 
+def is_zarr(folder: Path) -> bool:
+    return any((folder / name).exists() for name in ("zarr.json", ".zarray", ".zgroup"))
+
+
 def open_sheet(name: str, reading: Reading, wanted: Collection[str]) -> Sheet:
     """`wanted` are the names, numbers and patterns of the columns that will be asked for."""
     path = Path(name)
     if path.is_dir():
-        is_zarr = any((path / x).exists() for x in ("zarr.json", ".zarray", ".zgroup"))
-        return trees.open_zarr(path, reading) if is_zarr else open_folder(path, reading, wanted)
+        return (
+            trees.open_zarr(path, reading) if is_zarr(path) else open_folder(path, reading, wanted)
+        )
     title = None
     match path.suffix.lower():
         case ".parquet" | ".pq":

@@ -29,6 +29,8 @@ _USUAL_SHARE = 0.9
 
 def warn_of_misreading(true: Side, pred: Side) -> None:
     ours, theirs = true.labels.keys, pred.labels.keys
+    if not ours.size:
+        return
     if ours.ndim > 1:
         doubt = _doubt_about_images(ours, theirs)
     elif true.labels.has_collections and pred.labels.has_collections:

@@ -4,29 +4,29 @@ from .. import _core
 from .sums import Sums
 
 
-def _share(part: float, sums: Sums) -> float:
+def share_of_total(part: float, sums: Sums) -> float:
     # Fractional counts are rounded, which must not lift a share above 1.
     return min(1.0, part / sums.total) if sums.total else 1.0
 
 
 def accuracy(sums: Sums) -> float:
-    return _share(sums.get(_core.match).total, sums)
+    return share_of_total(sums.get(_core.match).total, sums)
 
 
 def purity(sums: Sums) -> float:
-    return _share(sums.get(_core.sum_of_column_maxima), sums)
+    return share_of_total(sums.get(_core.sum_of_column_maxima), sums)
 
 
 def inverse_purity(sums: Sums) -> float:
-    return _share(sums.get(_core.sum_of_row_maxima), sums)
+    return share_of_total(sums.get(_core.sum_of_row_maxima), sums)
 
 
 def bcubed_precision(sums: Sums) -> float:
-    return _share(sums.get(_core.bcubed_sums).precision, sums)
+    return share_of_total(sums.get(_core.bcubed_sums).precision, sums)
 
 
 def bcubed_recall(sums: Sums) -> float:
-    return _share(sums.get(_core.bcubed_sums).recall, sums)
+    return share_of_total(sums.get(_core.bcubed_sums).recall, sums)
 
 
 def bcubed_f1(sums: Sums) -> float:

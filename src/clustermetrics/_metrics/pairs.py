@@ -44,3 +44,20 @@ def fowlkes_mallows(sums: Sums) -> float:
     pairs = sums.get(_core.pair_counts)
     # scikit-learn gives 0 without a shared pair, even for equal singletons.
     return math.sqrt(pairs.both**2 / (pairs.true * pairs.pred)) if pairs.both else 0.0
+
+
+def jaccard(sums: Sums) -> float:
+    pairs = sums.get(_core.pair_counts)
+    return _ratio(pairs.both, pairs.true + pairs.pred - pairs.both)
+
+
+def adjusted_fowlkes_mallows(sums: Sums) -> float:
+    pairs = sums.get(_core.pair_counts)
+    if pairs.both == pairs.true == pairs.pred:
+        return 1.0
+    if not (product := pairs.true * pairs.pred):
+        return 0.0  # against singletons, every shuffle scores the same
+    # The root gets so many more bits that no difference below loses any of the result's.
+    scale = 2**192
+    mean = math.isqrt(product * scale**2)
+    return (pairs.both * pairs.all - product) * scale / (mean * pairs.all - product * scale)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
+from types import MappingProxyType
 from typing import NamedTuple
 
+from .. import _core
 from .._base.errors import InvalidParameterError
-from . import information, overlap, pairs
+from . import information, overlap, pairs, sets
 from .sums import Sums
 
 
@@ -21,18 +23,18 @@ class Metric(NamedTuple):
     needs_whole_counts: bool = False
 
 
-_of_pairs = functools.partial(Metric, needs_whole_counts=True)
+_of_counts = functools.partial(Metric, needs_whole_counts=True)
 _in_nats = functools.partial(Metric, range=(0, math.inf), unit="nats")
 _distance = functools.partial(_in_nats, higher_is_better=False)
 
 METRICS = {
     "acc": Metric(overlap.accuracy, "Accuracy under the best one-to-one matching"),
     "nmi": Metric(information.normalized_mutual_information, "Normalised mutual information"),
-    "ari": _of_pairs(pairs.adjusted_rand, "Adjusted Rand index", (-0.5, 1)),
+    "ari": _of_counts(pairs.adjusted_rand, "Adjusted Rand index", (-0.5, 1)),
     "purity": Metric(overlap.purity, "Share of points in their cluster's commonest class"),
     "inverse_purity": Metric(overlap.inverse_purity, "Purity with the sides exchanged"),
-    "ri": _of_pairs(pairs.rand, "Rand index"),
-    "fmi": _of_pairs(pairs.fowlkes_mallows, "Fowlkes-Mallows index"),
+    "ri": _of_counts(pairs.rand, "Rand index"),
+    "fmi": _of_counts(pairs.fowlkes_mallows, "Fowlkes-Mallows index"),
     "mi": _in_nats(information.mutual_information, "Mutual information"),
     "ami": Metric(
         information.adjusted_mutual_information,
@@ -43,9 +45,9 @@ METRICS = {
     "homogeneity": Metric(information.homogeneity, "Share of the classes' entropy explained"),
     "completeness": Metric(information.completeness, "Share of the clusters' entropy explained"),
     "v_measure": Metric(information.v_measure, "Harmonic mean of homogeneity and completeness"),
-    "pair_precision": _of_pairs(pairs.precision, "Share of predicted pairs that are true"),
-    "pair_recall": _of_pairs(pairs.recall, "Share of true pairs that are predicted"),
-    "pair_f1": _of_pairs(pairs.f1, "Harmonic mean of pair precision and recall"),
+    "pair_precision": _of_counts(pairs.precision, "Share of predicted pairs that are true"),
+    "pair_recall": _of_counts(pairs.recall, "Share of true pairs that are predicted"),
+    "pair_f1": _of_counts(pairs.f1, "Harmonic mean of pair precision and recall"),
     "bcubed_precision": Metric(overlap.bcubed_precision, "Mean precision of a point's cluster"),
     "bcubed_recall": Metric(overlap.bcubed_recall, "Mean recall of a point's class"),
     "bcubed_f1": Metric(overlap.bcubed_f1, "Harmonic mean of B-cubed precision and recall"),
@@ -54,7 +56,52 @@ METRICS = {
     "vi_merge": _distance(information.vi_merge, "Entropy of the classes within a cluster"),
     "nca": Metric(overlap.normalized_accuracy, "Normalised clustering accuracy", (-1, 1)),
 }
+GENERAL_METRICS = tuple(METRICS)  # "all", which results files depend on
+
+
+def _macro(ratio: _core.Ratio, name: str) -> Metric:
+    formula = functools.partial(sets.macro, ratio=ratio)
+    return Metric(formula, f"Mean {name} of the classes, under ACC's matching")
+
+
+METRICS |= {
+    "macro_precision": _macro("precision", "precision"),
+    "macro_recall": _macro("recall", "recall"),
+    "macro_f1": _macro("f1", "F1"),
+    "miou": _macro("iou", "intersection over union"),
+    "covering": Metric(sets.covering, "Best intersection over union of a point's class"),
+    "cluster_precision": _of_counts(sets.cluster_precision, "Share of clusters that are a class"),
+    "cluster_recall": _of_counts(sets.cluster_recall, "Share of classes that are a cluster"),
+    "cluster_f1": _of_counts(sets.cluster_f1, "Harmonic mean of cluster precision and recall"),
+    "muc_precision": _of_counts(sets.muc_precision, "Share of predicted links that are true"),
+    "muc_recall": _of_counts(sets.muc_recall, "Share of true links that are predicted"),
+    "muc_f1": _of_counts(sets.muc_f1, "Harmonic mean of MUC precision and recall"),
+    "ceafe_precision": Metric(sets.ceafe_precision, "Mean F1 of the clusters, matched by F1"),
+    "ceafe_recall": Metric(sets.ceafe_recall, "Mean F1 of the classes, matched by F1"),
+    "ceafe_f1": Metric(sets.ceafe_f1, "Harmonic mean of CEAF-e precision and recall"),
+    "ecs": Metric(sets.element_centric_similarity, "Element-centric similarity"),
+    "pair_jaccard": _of_counts(pairs.jaccard, "Share of joined pairs that both sides join"),
+    "afmi": _of_counts(
+        pairs.adjusted_fowlkes_mallows, "Adjusted Fowlkes-Mallows index", (-math.inf, 1)
+    ),
+    "npa": Metric(sets.normalized_pivoted_accuracy, "Normalised pivoted accuracy"),
+    "psi": Metric(sets.pair_sets_index, "Pair sets index"),
+}
 DEFAULT_METRICS = ("acc", "nmi", "ari", "purity")
+_AS_PRINTED = {"pur": "purity"}
+
+
+class MetricFacts(NamedTuple):
+    """What `METRICS` tells a user of each metric."""
+
+    description: str
+    range: tuple[float, float]
+    unit: str
+    higher_is_better: bool
+    needs_whole_counts: bool
+
+
+FACTS = MappingProxyType({name: MetricFacts(*metric[1:]) for name, metric in METRICS.items()})
 
 
 def parse_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
@@ -64,11 +111,12 @@ def parse_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
     asked = list(metrics) if is_several else [metrics]
     names: list[str] = []
     for name in asked:
-        if not isinstance(name, str) or (name not in METRICS and name != "all"):
+        plain = _AS_PRINTED.get(name.lower(), name.lower()) if isinstance(name, str) else ""
+        if plain not in METRICS and plain != "all":
             raise InvalidParameterError(
                 f'metrics has the unknown name {name!r}. Use "all", or any of {", ".join(METRICS)}.'
             )
-        names += METRICS if name == "all" else [name]
+        names += GENERAL_METRICS if plain == "all" else [plain]
     if not names:
         raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
     return list(dict.fromkeys(names))

@@ -16,19 +16,31 @@ class Sums:
     __slots__ = ("_known", "_threads", "average_method", "table", "total")
 
     def __init__(
-        self, table: _core.Table, threads: int, average_method: str = "arithmetic"
+        self,
+        table: _core.Table,
+        threads: int,
+        average_method: str = "arithmetic",
+        known: dict[object, Any] | None = None,
     ) -> None:
+        """`known` is where a table keeps its sums from one call to the next."""
         self.table = table
         self.total = table.total
         if type(self.total) is float and 0 < self.total < _MIN_TOTAL:
             raise ValueError(f"The total weight is below the limit of {_MIN_TOTAL}. Scale it up.")
         self.average_method = average_method
         self._threads = threads
-        self._known: dict[object, Any] = {}
+        self._known: dict[object, Any] = {} if known is None else known
 
     def get(self, function: Callable[[_core.Table, int], _Result]) -> _Result:
         """The result of a function of the core on this table."""
         result: _Result | None = self._known.get(function)
         if result is None:
             result = self._known[function] = function(self.table, self._threads)
+        return result
+
+    def matched(self, ratio: _core.Ratio, *, counts_first: bool) -> _core.RatioMatch:
+        """The matching with the largest sum of this ratio; or among those that reach ACC."""
+        if (key := (ratio, counts_first)) not in self._known:
+            self._known[key] = _core.match_ratios(self.table, self._threads, ratio, counts_first)
+        result: _core.RatioMatch = self._known[key]
         return result

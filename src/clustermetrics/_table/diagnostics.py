@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._base.errors import InvalidParameterError
 from .._base.types import Array
 from .._labels.distinct import python_labels
-from .labelled import LabelledTable, cell_rows
+from .labelled import LabelledTable
 
 
 # Stored pickles name this module, so the class must stay importable from it.
@@ -31,60 +34,55 @@ class Mistake(NamedTuple):
     parts: tuple[tuple[Any, int | float], ...]  # the largest, as (label, count)
 
 
-def worst_splits(table: LabelledTable, n: int, max_parts: int) -> list[Mistake]:
-    core = table.core
-    groups = _Groups(table.true_labels, core.row_sums, cell_rows(core), core.singletons)
-    return _worst(table, groups, table.pred_labels, core.columns, n, max_parts)
-
-
-def worst_merges(table: LabelledTable, n: int, max_parts: int) -> list[Mistake]:
-    core = table.core
-    groups = _Groups(table.pred_labels, core.column_sums, core.columns, np.zeros(0))
-    return _worst(table, groups, table.true_labels, cell_rows(core), n, max_parts)
-
-
-class _Groups(NamedTuple):
-    """The rows of a table, or its columns."""
-
-    labels: Array
-    sizes: Array
-    of_cell: Array
-    singletons: Array
-
-
-def _worst(
-    table: LabelledTable,
-    groups: _Groups,
-    part_labels: Array,
-    part_of_cell: Array,
-    n: int,
-    max_parts: int,
+def worst(
+    table: LabelledTable, n: int, max_parts: int, threads: int, *, by_class: bool
 ) -> list[Mistake]:
     for name, value in (("n", n), ("max_parts", max_parts)):
         if not isinstance(value, numbers.Integral) or value < 0:
             raise InvalidParameterError(f"{name} must be an integer, 0 or more, not {value!r}.")
-    counts = table.core.counts
-    outside = groups.sizes[groups.of_cell] - counts
-    costs: Array = np.bincount(groups.of_cell, counts * outside.astype(float), len(groups.sizes))
-    if len(groups.singletons):
-        costs = costs + groups.singletons * (groups.sizes - 1.0)
-    ranked = np.argsort(-costs, kind="stable")[: min(n, np.count_nonzero(costs))]
-
-    cells = np.flatnonzero(np.isin(groups.of_cell, ranked))
-    cells = cells[np.lexsort((-counts[cells], groups.of_cell[cells]))]
-    starts, ends = np.searchsorted(groups.of_cell[cells], [ranked, ranked + 1])
+    core = table.core
+    spread = _core.spread(core, threads, by_class)
+    ranked = _largest(spread.lost_pairs, min(n, int(np.count_nonzero(spread.lost_pairs))))
+    sizes = core.row_sums if by_class else core.column_sums
+    labels = python_labels((table.true_labels if by_class else table.pred_labels)[ranked])
+    part_labels = table.pred_labels if by_class else table.true_labels
+    cells_of = _cells_of_rows if by_class else _cells_of_columns
     mistakes = []
-    for group, label, start, end in zip(
-        ranked, python_labels(groups.labels[ranked]), starts, ends, strict=True
-    ):
-        own = cells[start:end]
-        size, sizes = groups.sizes[group].item(), counts[own].tolist()
-        singletons = int(groups.singletons[group]) if len(groups.singletons) else 0
+    for group, label, (counts, others) in zip(ranked, labels, cells_of(core, ranked), strict=True):
+        order = np.argsort(-counts, kind="stable")
+        size, part_sizes, n_parts = (
+            sizes[group].item(),
+            counts[order].tolist(),
+            int(spread.parts[group]),
+        )
+        singletons = n_parts - len(part_sizes)
         # In Python's integers, since the floats above serve only to rank.
-        twice = sum(part * (size - part) for part in sizes) + singletons * (size - 1)
-        names = python_labels(part_labels[part_of_cell[own[:max_parts]]])
-        parts = list(zip(names, sizes, strict=False))
+        twice = sum(part * (size - part) for part in part_sizes) + singletons * (size - 1)
+        names = python_labels(part_labels[others[order[:max_parts]]])
+        parts = list(zip(names, part_sizes, strict=False))
         parts += [(table.rules.noise, 1)] * min(singletons, max_parts - len(parts))
         pairs = twice // 2 if isinstance(twice, int) else twice / 2
-        mistakes.append(Mistake(label, size, pairs, len(own) + singletons, tuple(parts)))
+        mistakes.append(Mistake(label, size, pairs, n_parts, tuple(parts)))
     return mistakes
+
+
+def _largest(costs: Array, count: int) -> Array:
+    """Their places, in descending order of cost and then by place."""
+    near = np.flatnonzero(costs >= np.partition(costs, -count)[-count]) if count else np.arange(0)
+    return near[np.argsort(-costs[near], kind="stable")[:count]]
+
+
+def _cells_of_rows(core: _core.Table, rows: Array) -> Iterator[tuple[Array, Array]]:
+    """For each row in turn, its counts and their columns."""
+    counts, columns = core.counts, core.columns
+    for start, end in zip(core.row_start[rows], core.row_start[rows + 1], strict=True):
+        yield counts[start:end], columns[start:end]
+
+
+def _cells_of_columns(core: _core.Table, columns: Array) -> Iterator[tuple[Array, Array]]:
+    places = _core.locate(core.columns, columns, 0)
+    cells = np.flatnonzero(places >= 0)
+    cells = cells[np.argsort(places[cells], kind="stable")]
+    counts, rows = core.counts[cells], np.searchsorted(core.row_start, cells, "right") - 1
+    for start, end in itertools.pairwise(np.searchsorted(places[cells], range(len(columns) + 1))):
+        yield counts[start:end], rows[start:end]

@@ -40,6 +40,15 @@ def all_pred_labels(table: LabelledTable) -> Array:
     return labels_with_noise(table)[np.minimum(columns, core.n_columns)]
 
 
+def all_pred_sizes(core: _core.Table) -> Array:
+    singletons = _singleton_count(core)
+    return (
+        np.pad(core.column_sums, (0, singletons), constant_values=1)
+        if singletons
+        else core.column_sums
+    )
+
+
 def all_cells(core: _core.Table) -> tuple[Array, Array, Array]:
     """The row, column and count of each cell, in row order."""
     rows, singletons = cell_rows(core), _singleton_count(core)

@@ -15,7 +15,7 @@ from .._labels.checks import check_floats, missing_error, mistyped
 from .._labels.distinct import decode_keys, in_order, is_among
 from .._labels.points import Points
 from .._labels.sides import Side
-from .._table.labelled import LabelledTable, keeps_places
+from .._table.labelled import LabelledTable, cell_rows, keeps_places
 
 
 class _Rule(NamedTuple):
@@ -40,9 +40,30 @@ def apply_rules(
     true, rows = _targets(points.true, core.row_labels, for_rows, ordered=ordered)
     pred, columns = _targets(points.pred, core.column_labels, for_columns, ordered=ordered)
     if not (keeps_places(rows) and keeps_places(columns)):
+        if isinstance(core.total, float):
+            core, rows, columns = _whole_if_possible(core, rows, columns, points, threads)
         core = _core.regroup([(core, rows, columns)], threads)
         true, pred = true[core.row_labels], pred[core.column_labels]
     return table._replace(core=core, true_labels=true, pred_labels=pred)
+
+
+def _whole_if_possible(
+    core: _core.Table, rows: Array, columns: Array, points: Points, threads: int
+) -> tuple[_core.Table, Array, Array]:
+    """Count again without the points that are left out, if only those have fractional weights."""
+    is_kept = (rows[cell_rows(core)] != _core.DROPPED) & (columns[core.columns] != _core.DROPPED)
+    if points.weights is None or is_kept.all() or (core.counts[is_kept] % 1).any():
+        return core, rows, columns
+    true, pred = points.true.labels.keys, points.pred.labels.keys
+    is_dropped = _core.locate(true, core.row_labels[rows == _core.DROPPED], threads) >= 0
+    is_dropped |= _core.locate(pred, core.column_labels[columns == _core.DROPPED], threads) >= 0
+    weights = np.where(is_dropped.reshape(true.shape), 0, points.weights)
+    again = _core.count(true, pred, weights, threads)
+    return (
+        again,
+        rows[_core.locate(again.row_labels, core.row_labels, threads)],
+        columns[_core.locate(again.column_labels, core.column_labels, threads)],
+    )
 
 
 def _targets(side: Side, keys: Array, rule: _Rule, *, ordered: bool) -> tuple[Array, Array]:
