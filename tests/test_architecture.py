@@ -22,6 +22,7 @@ CORE_FLOORS = [
     "count",
     "scores",
     "matching",
+    "cuts",
 ]
 
 
