@@ -59,7 +59,7 @@ def require_one_cluster_each(ids: Ids, owners: Array, subject: str, unit: str) -
 
 def from_pairs(pairs: Any, ids: Ids | None) -> tuple[Encoded, Ids]:
     """Clusters are numbered in the order of their first points."""
-    ends = _ends(pairs)
+    ends = ends_of(pairs)
     if ids is None:
         values, positions = factorized(ends.encoded)
         ids = ids_of(values, "pairs")
@@ -73,7 +73,7 @@ def from_pairs(pairs: Any, ids: Ids | None) -> tuple[Encoded, Ids]:
     return encode_array(_core.connected_components(positions, ids.size, 0), "pairs"), ids
 
 
-def _ends(pairs: Any) -> Ids:
+def ends_of(pairs: Any) -> Ids:
     """The two ids of each pair in turn."""
     if (columns := columns_of(pairs)) is not None:
         _require_two_columns((len(pairs), len(columns)))
