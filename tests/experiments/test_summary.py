@@ -162,3 +162,27 @@ def test_runs_and_seeds_from_two_sources():
 def test_rows_that_may_not_be_runs_warn(column):
     with pytest.warns(UserWarning, match=f"{next(iter(column))} are averaged as runs"):
         summarize({"method": list("abab"), "acc": [1, 2, 3, 4]} | column, "acc")
+
+
+@pytest.mark.parametrize(("n_methods", "needed"), [(2, 6), (3, 7), (5, 8), (10, 9)])
+def test_too_few_runs_ever_to_reject_say_so(n_methods, needed):
+    results = pd.DataFrame(
+        {"method": f"m{method}", "run": run, "acc": 99 - method * (run + 1)}
+        for method in range(n_methods)
+        for run in range(needed)
+    )
+    enough = summarize(results, test="wilcoxon")
+    assert (enough.count("†"), "Too few" in enough) == (n_methods, False)
+    fewer = results[results["run"] > 0]
+    text = summarize(fewer, test="wilcoxon")
+    assert text.count("†") == 1  # in the note that explains it
+    assert "ever to reject, whatever the scores: m1" in text
+    assert f"With {needed} paired runs it can." in text
+    assert "Too few" not in summarize(fewer, test="t")
+
+
+def test_without_deviations():
+    lines = summarize(RESULTS, format="markdown", digits=1, deviations=False).splitlines()
+    assert lines[2] == "| d | 10% | a | **93.0** |"
+    assert lines[-1] == "Mean over 4 runs. The best is in bold."
+    assert numbers(RESULTS, deviations=False).equals(numbers(RESULTS).drop(columns="std"))

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._report.conventions import heading
 from .._report.markup import Cell, Grid, as_csv, render
-from ._statistics import TESTS, Figure
+from ._statistics import TESTS, Figure, pairs_needed
 
 Group = tuple[str, ...]  # a shown value for each key
 _LISTED = 10
@@ -20,6 +20,8 @@ class Summary(NamedTuple):
     figures: dict[tuple[Group, str, str], Figure]  # by group, method and metric
     n_runs: int  # in the fullest cell
     untested: list[str]  # each a method, after its group
+    too_few: list[str]  # likewise: tested, but on too few runs ever to reject
+    deviations: bool  # whether they are shown
 
 
 def summary_as(
@@ -32,6 +34,8 @@ def summary_as(
         figure = summary.figures.get((group, method, metric))
         if figure is None:
             return Cell(_absent(summary, method))
+        if not summary.deviations:
+            figure = figure._replace(std=math.nan)
         return Cell(_text(figure, summary.n_runs, digits, alpha), figure.best)
 
     # A block is a group without the key that runs across, which is put back at `place`.
@@ -80,21 +84,32 @@ def _text(figure: Figure, n_runs: int, digits: int, alpha: float) -> str:
 
 def _notes(summary: Summary, format: str, test: str | None, alpha: float) -> list[str]:
     best = f"The best is {'starred' if format == 'text' else 'in bold'}."
-    spread = f"Mean ± sample standard deviation (ddof=1) over {summary.n_runs} runs. "
-    notes = [spread * (summary.n_runs > 1) + best]
+    shown = "Mean ± sample standard deviation (ddof=1)" if summary.deviations else "Mean"
+    notes = [f"{shown} over {summary.n_runs} runs. {best}" if summary.n_runs > 1 else best]
     if test:
         notes.append(
             f"† differs from the best that has runs: two-sided {TESTS[test]}, Holm's correction, "
             f"p < {alpha:g}."
         )
-    return [*notes, untested_note(summary)] if summary.untested else notes
+    if summary.too_few:
+        n_tests = len({method for (_, method, _), x in summary.figures.items() if x.runs > 1}) - 1
+        notes.append(
+            f"Too few runs for this test ever to reject, whatever the scores: "
+            f"{_listed(summary.too_few)}. With {pairs_needed(n_tests, alpha)} paired runs it can."
+        )
+    if summary.untested:
+        notes.append(untested_note(summary))
+    return notes
 
 
 def untested_note(summary: Summary) -> str:
-    names = list(dict.fromkeys(summary.untested))
+    return f"Not tested, for lack of two runs to pair with the best: {_listed(summary.untested)}."
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
     more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-    listed = ", ".join(names[:_LISTED])
-    return f"Not tested, for lack of two runs to pair with the best: {listed}{more}."
+    return ", ".join(names[:_LISTED]) + more
 
 
 def _as_csv(summary: Summary) -> str:
@@ -105,4 +120,8 @@ def _as_csv(summary: Summary) -> str:
         for method in summary.methods
         for metric in summary.metrics
     ]
-    return as_csv([header, *([*row, summary.n_runs] for row in rows)])
+    lines: list[list[Any]] = [header, *([*row, summary.n_runs] for row in rows)]
+    if not summary.deviations:
+        place = len(summary.keys) + 2 + Figure._fields.index("std")
+        lines = [line[:place] + line[place + 1 :] for line in lines]
+    return as_csv(lines)

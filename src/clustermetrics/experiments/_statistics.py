@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import numbers
 import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
+from .._base.types import Array
 
 TESTS = {"t": "paired t-test", "wilcoxon": "Wilcoxon signed-rank test"}
 
@@ -27,6 +31,11 @@ class Figure(NamedTuple):
     p_holm: float = math.nan
 
 
+def check_alpha(alpha: float) -> None:
+    if not isinstance(alpha, numbers.Real) or not 0 < alpha < 1:
+        raise InvalidParameterError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+
+
 def figure_of(runs: Runs) -> Figure:
     if not runs:
         return Figure()
@@ -34,23 +43,41 @@ def figure_of(runs: Runs) -> Figure:
     return Figure(math.fsum(runs.values()) / len(runs), std, len(runs))
 
 
-def against_the_best(runs: Mapping[str, Runs], sign: int, test: str) -> dict[str, float]:
-    """Holm's p-value for each method but the best, or NaN if they share fewer than two runs."""
+class Outcome(NamedTuple):
+    """Of one test, after Holm's correction. NaN if there were fewer than two pairs."""
+
+    p_holm: float = math.nan
+    lowest: float = math.nan  # that any scores on so many runs could give
+
+
+def against_the_best(runs: Mapping[str, Runs], sign: int, test: str) -> dict[str, Outcome]:
+    """Test each method but the best, on the runs that it shares with the best."""
     candidates = [method for method, scores in runs.items() if len(scores) > 1]
     if not candidates:
-        return dict.fromkeys(runs, math.nan) if len(runs) > 1 else {}
+        return dict.fromkeys(runs, Outcome()) if len(runs) > 1 else {}
     leader = max(candidates, key=lambda method: sign * figure_of(runs[method]).mean)
     best, others = runs[leader], {x: scores for x, scores in runs.items() if x != leader}
-    p_values = {}
+    p_values, lowest = {}, []
     for method, scores in others.items():
         differences = [best[run] - score for run, score in scores.items() if run in best]
         if len(differences) > 1:
-            p_values[method] = _p_value(differences, test)
-    corrected = dict(zip(p_values, holm(list(p_values.values())), strict=True))
-    return dict.fromkeys(others, math.nan) | corrected
+            p_values[method] = p_value(differences, test)
+            lowest.append(lowest_wilcoxon(len(differences)) if test == "wilcoxon" else 0.0)
+    outcomes = map(Outcome, holm(list(p_values.values())), holm(lowest))
+    return dict.fromkeys(others, Outcome()) | dict(zip(p_values, outcomes, strict=True))
 
 
-def _p_value(differences: Sequence[float], test: str) -> float:
+def lowest_wilcoxon(n_pairs: int) -> float:
+    """The p-value when all differences have one sign, as in 2 of the 2**n patterns of signs."""
+    return 2.0 ** (1 - n_pairs)
+
+
+def pairs_needed(n_tests: int, alpha: float) -> int:
+    """The fewest pairs with which one of so many Wilcoxon tests can reject, after Holm."""
+    return next(n for n in itertools.count(2) if n_tests * lowest_wilcoxon(n) < alpha)
+
+
+def p_value(differences: Sequence[float] | Array, test: str) -> float:
     stats = import_extra("scipy.stats", "experiments")
     # Rounded, so that differences which are equal but for floating point tie in the ranks.
     rounded = np.round(differences, 12)

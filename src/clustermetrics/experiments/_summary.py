@@ -21,7 +21,7 @@ from .._report.tidy import (
     tidy,
 )
 from ._arrangement import Summary, summary_as, untested_note
-from ._statistics import TESTS, Figure, Runs, against_the_best, figure_of
+from ._statistics import TESTS, Figure, Outcome, Runs, against_the_best, check_alpha, figure_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +38,7 @@ def summarize(
     test: Literal["t", "wilcoxon"] | None = None,
     alpha: float = 0.05,
     lower_is_better: Collection[str] = (),
+    deviations: bool = True,
 ) -> str:
     """Tabulate the mean and the sample standard deviation (ddof=1) over runs, the best in bold.
 
@@ -64,12 +65,15 @@ def summarize(
     test : {"t", "wilcoxon"}, optional
         Compare each method with the best that has runs, by a two-sided test paired by run. Holm's
         correction covers the methods of one metric in one group. A note and a warning name each
-        method that shares fewer than two runs with the best, and so cannot be tested.
+        method that shares fewer than two runs with the best, and so cannot be tested. Another
+        note names those with too few runs for Wilcoxon's test ever to reject. CSV has no notes.
     alpha : float, default 0.05
         A dagger marks corrected p-values below this.
     lower_is_better : list of str, optional
         Such columns, besides the three VI scores and those with "time", "runtime", "seconds" or
         "loss" in their names.
+    deviations : bool, default True
+        If false, only the means are shown.
 
     Returns
     -------
@@ -97,18 +101,22 @@ def summarize(
     spread = None if across is None else standard_names(across)[0]
     if spread not in (None, *keys):
         raise InvalidParameterError(f"across must be a column of `by`, {keys}, not {across!r}.")
-    frame = _as_runs(frame, keys, names, needs_pairs=test is not None)
+    frame = as_runs(frame, keys, names, needs_pairs=test is not None)
 
-    summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0, [])
+    summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0, [], [], deviations)
     lower = standard_names(lower_is_better)
     n_runs = 0
     for group, block in _blocks(frame, keys):
         n_runs = max([n_runs, *block["method"][block["run"].notna()].value_counts()])
         for metric in names:
             sign = -1 if metric in lower or is_cost(metric) else 1
-            found, untested = _compared(block, metric, sign, digits, test)
+            found, outcomes = _compared(block, metric, sign, digits, test)
             summary.figures.update({(group, method, metric): x for method, x in found.items()})
-            summary.untested.extend(" ".join((*group, method)) for method in untested)
+            for method, outcome in outcomes.items():
+                if math.isnan(outcome.p_holm):
+                    summary.untested.append(" ".join((*group, method)))
+                elif min(outcome.lowest, outcome.p_holm) >= alpha:
+                    summary.too_few.append(" ".join((*group, method)))
     if summary.untested:
         warn(f"{untested_note(summary)} Runs are paired by their `run` or `seed`.")
     return summary_as(summary._replace(n_runs=n_runs), format, spread, digits, test, alpha)
@@ -120,11 +128,10 @@ def _check_arguments(format: str, digits: int, test: str | None, alpha: float) -
         check_choice("test", test, TESTS)
     if not isinstance(digits, numbers.Integral) or not 0 <= digits <= 17:
         raise InvalidParameterError(f"digits must be an integer from 0 to 17, not {digits!r}.")
-    if not isinstance(alpha, numbers.Real) or not 0 < alpha < 1:
-        raise InvalidParameterError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+    check_alpha(alpha)
 
 
-def _as_runs(
+def as_runs(
     frame: pd.DataFrame, keys: list[str], metrics: list[str], *, needs_pairs: bool
 ) -> pd.DataFrame:
     """Numeric scores, and a `run` column that is empty only for quoted figures."""
@@ -193,8 +200,8 @@ def _blocks(frame: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...],
 
 def _compared(
     block: pd.DataFrame, metric: str, sign: int, digits: int, test: str | None
-) -> tuple[dict[str, Figure], list[str]]:
-    """Each method's figure, and the methods that have runs but could not be tested."""
+) -> tuple[dict[str, Figure], dict[str, Outcome]]:
+    """Each method's figure, and the outcome of the test for those that have runs."""
     runs: dict[str, Runs] = {}
     found: dict[str, Figure] = {}
     for name, rows in block.groupby("method", sort=False):
@@ -207,9 +214,9 @@ def _compared(
             found[method] = figure_of(runs[method])
     shown = {method: sign * round(figure.mean, digits) for method, figure in found.items()}
     best = max((mean for mean in shown.values() if not math.isnan(mean)), default=None)
-    p_values = against_the_best(runs, sign, test) if test else {}
+    outcomes = against_the_best(runs, sign, test) if test else {}
     for method, x in found.items():
         found[method] = x._replace(
-            best=shown[method] == best, p_holm=p_values.get(method, math.nan)
+            best=shown[method] == best, p_holm=outcomes.get(method, Outcome()).p_holm
         )
-    return found, [method for method, p in p_values.items() if math.isnan(p) and runs[method]]
+    return found, {method: outcome for method, outcome in outcomes.items() if runs[method]}
