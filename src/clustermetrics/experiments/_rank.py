@@ -1,0 +1,155 @@
+"""Methods ranked across data sets."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+
+from .._base.errors import InvalidParameterError, warn
+from .._base.extras import import_extra
+from .._base.types import Array, DataFrame
+from .._report.conventions import is_cost
+from .._report.tidy import require_columns, standard_name, standard_names, tidy
+from ._statistics import check_alpha, holm, p_value, pairs_needed
+from ._summary import as_runs
+
+
+def rank(
+    results: Any,
+    metric: str,
+    *,
+    by: str | Iterable[str] = "dataset",
+    alpha: float = 0.05,
+    lower_is_better: Collection[str] = (),
+) -> DataFrame:
+    """Rank the methods on each data set, and test whether they differ across data sets.
+
+    A method's score on a data set is its mean over the runs, and then over the noise rates: these
+    share their data, so they are no further evidence. Every method needs a score everywhere.
+
+    Parameters
+    ----------
+    results : DataFrame
+        From `run`, or any frame that `summarize` takes.
+    metric : str
+        The column of scores.
+    by : str or list of str, default "dataset"
+        The columns that tell the data sets apart. The tests take them to be independent.
+    alpha : float, default 0.05
+        A warning says if there are too few data sets ever to reject at this level.
+    lower_is_better : list of str, optional
+        As in `summarize`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each method, the best first, as `plot.ranks` takes it. In `mean_rank` the best
+        is 1, and ties share their ranks. A column `p_<method>` for each method has the two-sided
+        Wilcoxon signed-rank test against it, with Holm's correction over all pairs. Two columns
+        are the same in every row: `n_datasets`, and `friedman_p`, which tests whether any methods
+        differ, by the chi-squared approximation. It is NaN if there are only two methods.
+
+    References
+    ----------
+    Demšar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.
+
+    Benavoli, Corani and Mangili (2016). Should we really use post-hoc tests based on mean-ranks?
+    JMLR 17.
+
+    Examples
+    --------
+    >>> from clustermetrics.experiments import rank
+    >>> results = [
+    ...     {"dataset": i, "method": method, "acc": acc}
+    ...     for i in range(8)
+    ...     for method, acc in {"a": 90 + i, "b": 80, "c": 75 + 3 * i}.items()
+    ... ]
+    >>> rank(results, "acc").round(3)
+            mean_rank  n_datasets  friedman_p    p_a    p_c    p_b
+    method
+    a            1.00           8       0.002    NaN  0.023  0.023
+    c            2.25           8       0.002  0.023    NaN  0.109
+    b            2.75           8       0.002  0.023  0.109    NaN
+    """
+    check_alpha(alpha)
+    if not isinstance(metric, str):
+        raise InvalidParameterError(f"metric must be the name of one column, not {metric!r}.")
+    metric = standard_name(metric)
+    scores = _score_table(tidy(results, "experiments"), metric, standard_names(by))
+    is_lower = is_cost(metric) or metric in standard_names(lower_is_better)
+    # Rounded, so that means which are equal but for floating point tie.
+    ranks = scores.round(12).rank(axis=1, ascending=is_lower)
+    ranking = ranks.mean().sort_values(kind="stable").to_frame("mean_rank")
+    ranking["n_datasets"] = len(scores)
+    ranking["friedman_p"] = _friedman(ranks.to_numpy())
+    pairwise = import_extra("pandas", "experiments").DataFrame(
+        _pairwise(scores[ranking.index].to_numpy()),
+        index=ranking.index,
+        columns=[f"p_{method}" for method in ranking.index],
+    )
+    if note := too_few_note(len(scores), len(ranking), alpha):
+        warn(note)
+    return ranking.join(pairwise)
+
+
+def too_few_note(n_datasets: int, n_methods: int, alpha: float) -> str:
+    """Empty if the tests can reject. Friedman's never needs more data sets than Wilcoxon's."""
+    needed = pairs_needed(math.comb(n_methods, 2), alpha)
+    if n_datasets >= needed:
+        return ""
+    return (
+        f"{n_datasets} data sets are too few for any pair of {n_methods} methods ever to differ "
+        f"at p < {alpha:g}. That takes {needed}."
+    )
+
+
+def _score_table(frame: DataFrame, metric: str, by: list[str]) -> DataFrame:
+    """A row for each data set and a column for each method."""
+    if not by or "method" in by:
+        raise InvalidParameterError(f"by must name the columns of the data sets, not {by}.")
+    require_columns(frame, ["method", *by])
+    keys = list(dict.fromkeys([*by, *(x for x in ("dataset", "noise") if x in frame)]))
+    frame = as_runs(frame, keys, [metric], needs_pairs=False)
+    for key in by:
+        if frame[key].isna().any():
+            raise ValueError(f"Row {frame[key].isna().argmax() + 1} of results has no {key}.")
+    setting = frame.groupby(keys, dropna=False, sort=False).ngroup()
+    means = frame.groupby([setting, "method"])[metric].mean().unstack()[frame["method"].unique()]
+    settings = frame[keys].groupby(setting).first()
+    if len(gaps := np.argwhere(means.isna())):
+        row, column = gaps[0]
+        where = ", ".join(f"{key} {settings[key].iloc[row]}" for key in keys)
+        raise ValueError(
+            f"results has no {metric} for the method {means.columns[column]!r} at {where}. Ranks "
+            "need every method on every data set, so leave out the one or the other."
+        )
+    scores: DataFrame = means.groupby([settings[key] for key in by], sort=False).mean()
+    if min(scores.shape) < 2:
+        raise ValueError(
+            "Ranks need at least two data sets and two methods, but results has "
+            f"{len(scores)} and {scores.shape[1]}. On one data set, use summarize with a test."
+        )
+    return scores
+
+
+def _friedman(ranks: Array) -> float:
+    if ranks.shape[1] < 3:
+        return math.nan
+    if np.ptp(ranks) == 0:  # all tied: no evidence, where SciPy divides 0 by 0
+        return 1.0
+    return float(import_extra("scipy.stats", "experiments").friedmanchisquare(*ranks.T).pvalue)
+
+
+def _pairwise(scores: Array) -> Array:
+    """Holm's p-values between all columns, as a square with NaN on the diagonal."""
+    n_methods = scores.shape[1]
+    pairs = list(itertools.combinations(range(n_methods), 2))
+    p_values = [p_value(scores[:, a] - scores[:, b], "wilcoxon") for a, b in pairs]
+    square = np.full((n_methods, n_methods), np.nan)
+    for (a, b), p in zip(pairs, holm(p_values), strict=True):
+        square[a, b] = square[b, a] = p
+    return square
