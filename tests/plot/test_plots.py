@@ -82,3 +82,139 @@ def test_other_settings_are_never_averaged(ax):
 def test_quoted_deviations_get_a_band(ax):
     cm.plot.scores({"method": "a", "noise": [0.1, 0.2], "acc": 50, "acc_std": 2}, ax=ax)
     assert set(ax.collections[0].get_paths()[0].vertices[:, 1]) == {48, 52}
+
+
+def test_classes_in_their_own_order_and_row_shares(ax):
+    table = cm.contingency(list("aaabcccc"), [9, 9, 5, 7, 7, 7, 7, 9])
+    cm.plot.contingency(table, ax=ax, order="label", shares=True)
+    assert (texts(ax.get_yticklabels()), texts(ax.get_xticklabels())) == (list("abc"), list("975"))
+    assert image(ax).tolist() == [[2 / 3, 0, 1 / 3], [0, 1, 0], [1 / 4, 3 / 4, 0]]
+    assert [patch.get_xy() for patch in ax.patches] == [(-0.5, -0.5), (0.5, 1.5)]
+    with pytest.raises(ValueError, match="order must"):
+        cm.plot.contingency(table, ax=ax, order="name")
+
+
+def test_colour_is_linear_in_a_small_table_and_darker_for_more(ax):
+    cm.plot.contingency(cm.contingency([0, 0, 1], [0, 1, 1], sample_weight=[4000, 400, 9]), ax=ax)
+    drawn = ax.images[0]
+    assert drawn.norm(400) == pytest.approx(0.1)
+    assert sum(drawn.to_rgba(4000)) < sum(drawn.to_rgba(400)) < sum(drawn.to_rgba(9))
+
+
+def test_noise_is_never_marked_as_a_match(ax):
+    cm.plot.contingency(cm.contingency([0, 0, 0, 1], [3, 3, 4, -1], noise=-1), ax=ax)
+    assert texts(ax.get_xticklabels()) == ["3", "4", "-1"]
+    assert [patch.get_xy() for patch in ax.patches] == [(-0.5, -0.5)]
+
+
+def test_matches_of_a_large_table_are_dotted(ax):
+    cm.plot.contingency(cm.contingency(np.arange(300), np.arange(300)[::-1]), ax=ax)
+    assert ax.collections[0].get_offsets().tolist() == [[x + 0.5] * 2 for x in range(0, 300, 2)]
+
+
+def rings(ax):
+    return ax.collections[-1].get_offsets().tolist()
+
+
+def test_one_axes_for_each_metric():
+    axes = Figure().subplots(1, 2)
+    results = RESULTS.assign(vi=RESULTS["acc"])
+    assert cm.plot.scores(results, ax=axes) is axes
+    assert [ax.get_ylabel() for ax in axes] == ["ACC", "VI"]
+    assert [rings(ax) for ax in axes] == [[[0.1, 90], [0.5, 86]], [[0.1, 50], [0.5, 46]]]
+    assert [ax.get_legend() is not None for ax in axes] == [False, True]
+    with pytest.raises(ValueError, match="holds 2 Axes"):
+        cm.plot.scores(results, "acc", ax=axes)
+    with pytest.raises(ValueError, match="ax must be"):
+        cm.plot.scores(results, ax=Figure())
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_the_legend_lies_beside_the_data_and_within_the_figure(layout):
+    ax = Figure(layout=layout).subplots()
+    cm.plot.scores(RESULTS.replace({"_a": "a method with a long name"}), ax=ax)
+    ax.figure.draw_without_rendering()
+    box = ax.get_legend().get_window_extent()
+    assert ax.bbox.x1 <= box.x0 < box.x1 <= ax.figure.bbox.x1
+
+
+def test_numbers_in_names_ascend(ax):
+    names = ["ward", "k10", "eps0.5", "k2", "eps0.25", "auto"]
+    cm.plot.scores({"method": names, "acc": range(6)}, ax=ax)
+    assert texts(ax.get_xticklabels()) == ["ward", "k2", "k10", "eps0.25", "eps0.5", "auto"]
+    assert ax.lines[0].get_ydata().tolist() == [0, 3, 1, 4, 2, 5]
+
+
+def test_a_hundred_runs_name_few_ticks_and_the_best(ax):
+    cm.plot.scores([{"method": f"k{k}", "acc": 99 - abs(k - 13)} for k in range(100)], ax=ax)
+    assert len(ax.get_xticks()) == 20
+    assert (rings(ax), texts(ax.texts)) == ([[13, 99]], ["○ best: 99 at k13"])
+
+
+def test_a_hundred_methods_name_the_best_ten(ax):
+    rows = [{"method": f"m{k}", "noise": x, "acc": k} for k in range(100) for x in (0.1, 0.2)]
+    cm.plot.scores(rows, ax=ax)
+    assert texts(ax.get_legend().get_texts()) == [*(f"m{k}" for k in range(90, 100)), "90 others"]
+
+
+def test_a_metric_without_any_score_has_no_best(ax):
+    assert not cm.plot.scores(RESULTS.assign(acc=np.nan), "acc", ax=ax).texts
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame])
+@pytest.mark.parametrize(("level", "sign"), [("height", 1), ("threshold", -1)])
+def test_cuts_are_steps_without_the_infinite_level(ax, container, level, sign):
+    cuts = {level: sign * np.array([-np.inf, 1, 2, 5]), "n_clusters": np.array([4, 3, 2, 1])}
+    cm.plot.scores(container(cuts | {"ari": np.array([0, 0.5, 0.9, 0.1])}), ax=ax)
+    assert ax.lines[0].get_xydata().tolist() == [[sign, 0.5], [2 * sign, 0.9], [5 * sign, 0.1]]
+    assert (ax.lines[0].get_drawstyle(), ax.get_xlabel()) == ("steps-post", level)
+    assert rings(ax) == [[2 * sign, 0.9]]
+
+
+def test_a_million_cuts_make_a_small_file_and_keep_the_peak(ax, tmp_path):
+    n_clusters = np.arange(10**6, 0, -1)
+    ari = np.where(n_clusters == 777_777, 0.9, 0.5 / n_clusters)
+    cuts = {"height": 1 / n_clusters, "n_clusters": n_clusters, "ari": ari}
+    cm.plot.scores(cuts, x="n_clusters", ax=ax).figure.savefig(tmp_path / "cuts.svg")
+    assert (tmp_path / "cuts.svg").stat().st_size < 100_000
+    assert (ax.get_xscale(), texts(ax.texts)) == ("log", ["○ best: 0.9 at 777,777"])
+    with pytest.raises(ValueError, match="no column 'nmi'"):
+        cm.plot.scores(cuts, "nmi", ax=ax)
+
+
+def ranking(alike, friedman_p=0.001, n_datasets=20):
+    """Four methods at the ranks 1 to 4, of which only the pairs in `alike` do not differ."""
+    frame = pd.DataFrame({"mean_rank": [1, 2, 3, 4]}, list("abc$"))
+    for a in frame.index:
+        frame[f"p_{a}"] = [0.5 if {a + b, b + a} & set(alike) else 0.01 for b in frame.index]
+    return frame.assign(n_datasets=n_datasets, friedman_p=friedman_p)
+
+
+@pytest.mark.parametrize(
+    ("frame", "expected"),
+    [
+        (ranking([]), []),
+        (ranking(["ab", "bc"]), [("-", 1, 2), ("-", 2, 3)]),
+        (ranking(["ab", "bc", "ac", "c$"]), [("-", 1, 3), ("-", 3, 4)]),
+        (ranking(["ac", "c$"]), [("-", 3, 4), (":", 1, 3)]),
+        (ranking([], friedman_p=0.2), [("-", 1, 4)]),
+    ],
+)
+def test_ranks_join_just_the_methods_that_do_not_differ(ax, frame, expected):
+    assert cm.plot.ranks(frame, ax=ax) is ax
+    joins = [line for line in ax.lines if line.get_marker() == "o"]
+    assert [(line.get_linestyle(), *line.get_xdata()) for line in joins] == expected
+    assert texts(ax.texts) == ["a (1.00)", "b (2.00)", "c (3.00)", r"\$ (4.00)"]
+
+
+def test_ranks_say_when_data_sets_are_too_few(ax):
+    assert "5 data sets are too few" in cm.plot.ranks(ranking([], n_datasets=5), ax=ax).get_xlabel()
+    with pytest.raises(ValueError, match="no column 'mean_rank'"):
+        cm.plot.ranks(RESULTS, ax=ax)
+
+
+def test_long_names_keep_both_ends(ax):
+    cm.plot.scores(
+        {"method": [f"results/of/a/long/sweep/k{k}.npy" for k in (2, 3)], "acc": 1}, ax=ax
+    )
+    assert texts(ax.get_xticklabels()) == ["results/of...eep/k2.npy", "results/of...eep/k3.npy"]

@@ -1,4 +1,4 @@
-"""What both plots need of matplotlib."""
+"""What every plot needs of matplotlib."""
 
 from __future__ import annotations
 
@@ -18,7 +18,15 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return new
 
 
+def percent(share: float, _place: float | None = None) -> str:
+    """The label of a tick, with no more digits than it needs."""
+    return f"{100 * share:g}%"
+
+
 def literal(name: object, widest: int = 40) -> str:
     """A name as matplotlib shows it unchanged: between dollar signs it would read mathematics."""
     text = one_line(str(name))
-    return (text if len(text) <= widest else text[: widest - 3] + "...").replace("$", r"\$")
+    if len(text) > widest:  # the middle goes, since paths and settings differ at the end
+        kept = (widest - 3) // 2
+        text = f"{text[:kept]}...{text[-kept:]}"
+    return text.replace("$", r"\$")

@@ -1,29 +1,26 @@
-"""Scores against the noise rate, or along a sweep."""
+"""Scores against the noise rate, along a sweep, or at every cut."""
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, TypeVar, overload
 
+import numpy as np
+
+from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
-from .._base.types import Axes
-from .._report.conventions import heading
-from .._report.tidy import (
-    are_shares,
-    figures,
-    require_columns,
-    run_numbers,
-    score_columns,
-    standard_names,
-    tidy,
-)
+from .._base.types import Array, Axes
+from .._report.conventions import is_cost
+from .._report.tidy import standard_names
 from ._axes import axes_or_new, literal
+from ._best import faint_methods, mark_best
+from ._curves import Chart, chart_of
+from ._lines import draw_curves, draw_legend
 
-if TYPE_CHECKING:
-    import pandas as pd
+Several = TypeVar("Several", bound=Sequence[Axes] | Array)
 
 
+@overload
 def scores(
     results: Any,
     metrics: str | Iterable[str] | None = None,
@@ -31,26 +28,56 @@ def scores(
     x: str | None = None,
     dataset: Any = None,
     ax: Axes | None = None,
-) -> Axes:
+    lower_is_better: Collection[str] = (),
+) -> Axes: ...
+@overload
+def scores(
+    results: Any,
+    metrics: str | Iterable[str] | None = None,
+    *,
+    x: str | None = None,
+    dataset: Any = None,
+    ax: Several,
+    lower_is_better: Collection[str] = (),
+) -> Several: ...
+def scores(
+    results: Any,
+    metrics: str | Iterable[str] | None = None,
+    *,
+    x: str | None = None,
+    dataset: Any = None,
+    ax: Axes | Sequence[Axes] | Array | None = None,
+    lower_is_better: Collection[str] = (),
+) -> Axes | Sequence[Axes] | Array:
     """Draw mean scores as lines, in bands of one sample standard deviation over the runs.
+
+    A ring marks the best point of each metric, or the best method at each noise rate or data set.
+    Names that differ only in their numbers ascend by them, so that k2 comes before k10. Of more
+    than 20 lines of methods, the 10 best by the first metric are named, and the rest are grey.
 
     Parameters
     ----------
-    results : DataFrame
-        From `experiments.run` or `experiments.compare`, or any frame that `summarize` takes.
+    results : DataFrame or dict of arrays
+        From `experiments.run`, `experiments.compare`, `evaluate_cuts` or `evaluate_thresholds`,
+        or any frame that `summarize` takes.
     metrics : str or list of str, optional
-        By default the first score if there is a line for each method, or else every score.
+        By default every score, but only the first if lines of methods share a single Axes.
     x : str, optional
         The column along the horizontal axis: by default `noise` if there is one, else `method`.
         There is a line for each method, unless no method has more than one `x`, as in a sweep.
+        For cuts it is `height` or `threshold`, without the first, infinite one, unless you ask
+        for `n_clusters`.
     dataset : optional
         The data set to draw, if `results` holds several.
-    ax : matplotlib.axes.Axes, optional
-        By default, those of a new figure.
+    ax : matplotlib.axes.Axes, or a list or array of them, optional
+        One for all metrics, or one for each. By default, those of a new figure.
+    lower_is_better : list of str, optional
+        As in `summarize`.
 
     Returns
     -------
-    matplotlib.axes.Axes
+    matplotlib.axes.Axes, or a list or array of them
+        `ax`, if it was given.
 
     Examples
     --------
@@ -60,68 +87,52 @@ def scores(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['ACC', 'NMI', 'ARI', 'PUR']
     """
-    ticker = import_extra("matplotlib.ticker", "plot")
-    frame = tidy(results, "plot")
-    x = ("noise" if "noise" in frame else "method") if x is None else standard_names(x)[0]
-    require_columns(frame, [x])
-    frame = _one_setting(frame, x, dataset)
-    has_methods = x != "method" and "method" in frame
-    if has_methods and x != "noise":
-        has_methods = frame.groupby("method")[x].nunique().max() > 1 or frame[x].nunique() == 1
-    if metrics is None:
-        metrics = score_columns(frame, [x])[: 1 if has_methods else None]
-    names = standard_names(metrics)
-    deviations = [f"{name}_std" for name in names if f"{name}_std" in frame]
-    frame = frame.assign(**{name: figures(frame, name) for name in names + deviations})
-
-    ax = axes_or_new(ax)
-    places: Any = frame[x]
-    if places.dtype.kind not in "iuf":
-        codes, ticks = places.factorize()
-        places = import_extra("pandas", "plot").Series(codes, frame.index)
-        ax.set_xticks(range(len(ticks)), map(literal, ticks), rotation=90 * (len(ticks) > 5))
-    elif x == "noise" and are_shares(places.tolist()):
-        ax.xaxis.set_major_formatter(ticker.PercentFormatter(1))
-    groups = list(frame.groupby("method", sort=False)) if has_methods else [("", frame)]
-    lines = []
-    for ((method, rows), name), marker in zip(
-        itertools.product(groups, names), itertools.cycle("os^Dv<>"), strict=False
-    ):
-        spread = rows[name].groupby(places).agg(["mean", "std"])
-        if f"{name}_std" in rows:  # quoted figures bring their own
-            spread["std"] = spread["std"].fillna(rows[f"{name}_std"].groupby(places).first())
-        label = f"{method!s} {heading(name) * (len(names) > 1 or not has_methods)}".strip()
-        (line,) = ax.plot(spread["mean"], marker=marker, markersize=4, label=literal(label))
-        low, high = ((spread["mean"] + sign * spread["std"]).to_numpy() for sign in (-1, 1))
-        ax.fill_between(spread.index.to_numpy(), low, high, color=line.get_color(), alpha=0.2, lw=0)
-        lines.append(line)
-    # Named afterwards, since a legend leaves out labels that start with an underscore.
-    for text, line in zip(ax.legend(lines, ["-"] * len(lines)).get_texts(), lines, strict=True):
-        text.set_text(line.get_label())
-    ax.set_xlabel("noise rate" if x == "noise" else literal(x))
-    ax.set_ylabel(literal(heading(names[0])) if len(names) == 1 else "score")
-    if "dataset" in frame and x != "dataset":
-        ax.set_title(literal(frame["dataset"].iloc[0]))
+    axes_type = import_extra("matplotlib.axes", "plot").Axes
+    panels = list(np.ravel(np.array(ax, object)))
+    if ax is not None and not all(isinstance(panel, axes_type) for panel in panels):
+        raise InvalidParameterError(f"ax must be matplotlib Axes or a list of them, not {ax!r}.")
+    chart = chart_of(results, metrics, x, dataset, panels=len(panels) > 1)
+    lower = standard_names(lower_is_better)
+    signs = {name: -1 if name in lower or is_cost(name) else 1 for name in chart.metrics}
+    if ax is None:
+        ax = panels[0] = axes_or_new(None)
+    if len(panels) == 1:
+        draw_legend(panels[0], _draw_panel(panels[0], chart, chart.metrics, signs))
+        return ax
+    if len(panels) != len(chart.metrics):
+        raise InvalidParameterError(
+            f"ax holds {len(panels)} Axes, but the metrics are {chart.metrics}. Pass one Axes for "
+            "each metric, or one for all."
+        )
+    # The lines look alike in every panel, so one legend serves, at the top right.
+    corner = max(panels, key=lambda panel: tuple(panel.get_position().max))
+    for panel, metric in zip(panels, chart.metrics, strict=True):
+        entries = _draw_panel(panel, chart, [metric], signs)
+        if panel is corner and chart.curves[0].method:
+            draw_legend(panel, entries)
     return ax
 
 
-def _one_setting(frame: pd.DataFrame, x: str, dataset: Any) -> pd.DataFrame:
-    """Refuse to average over data sets or noise rates, which would pass for spread over runs."""
-    if dataset is not None:
-        require_columns(frame, ["dataset"])
-        if not (frame["dataset"] == dataset).any():
-            known = list(dict.fromkeys(frame["dataset"]))
-            raise ValueError(f"results has no data set {dataset!r}. It has {known}.")
-        frame = frame[frame["dataset"] == dataset]
-    for key, advice in (("dataset", "Pass dataset=..."), ("noise", "Select the rows of one")):
-        if key != x and key in frame and frame[key].nunique() > 1:
-            known = list(dict.fromkeys(frame[key]))
-            raise ValueError(f"results has several values of {key}: {known}. {advice}")
-    if (runs := run_numbers(frame, [x])) is not None:
-        cell = frame[list({x, "method"} & set(frame.columns))].assign(run=runs)[runs.notna()]
-        if cell.duplicated().any():
-            raise ValueError(
-                f"results has several rows for one method, {x} and run. Select one setting, or "
-                "pass the column that tells them apart as x."
-            )
-    return frame
+def _draw_panel(ax: Axes, chart: Chart, metrics: list[str], signs: dict[str, int]) -> list[Any]:
+    """Draw some of the metrics, and return the entries of their legend."""
+    curves = [curve for curve in chart.curves if curve.metric in metrics]
+    entries = draw_curves(ax, chart, curves, faint_methods(chart, signs[chart.metrics[0]]))
+    captions = [
+        mark_best(ax, chart, [curve for curve in curves if curve.metric == name], signs[name])
+        for name in metrics
+    ]
+    if any(captions):
+        caption = captions[0] if len(set(captions)) == 1 else "best of each metric"
+        ax.annotate(
+            f"\N{WHITE CIRCLE} {caption}",
+            (1, 1),
+            (0, 3),
+            xycoords="axes fraction",
+            textcoords="offset points",
+            ha="right",
+            va="bottom",
+            size="small",
+        )
+    if chart.title:
+        ax.set_title(literal(chart.title), pad=18)  # above the caption
+    return entries

@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from .. import Contingency
-from .._base.errors import InvalidParameterError
+from .._base.errors import InvalidParameterError, check_choice
 from .._base.extras import import_extra
-from .._base.types import Axes
-from ._axes import axes_or_new, literal
+from .._base.types import Array, Axes
+from ._axes import axes_or_new, literal, percent
+from ._table_order import OrderedTable, ordered
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
 
 # What stays legible in a figure of the default size, along one side.
 _MAX_BLOCKS = 150
+_MAX_SMALL = 50
 _MAX_NAMED = 30
 _MAX_COUNTED = 12
+_MATCH_COLOUR = "darkorange"  # stands out from blue, also to the colour-blind
 
 
-def contingency(table: Contingency, *, ax: Axes | None = None) -> Axes:
-    """Draw a table with its matched pairs on the diagonal, the largest first.
+def contingency(
+    table: Contingency,
+    *,
+    ax: Axes | None = None,
+    order: Literal["size", "label"] = "size",
+    shares: bool = False,
+) -> Axes:
+    """Draw a table as a confusion matrix, with the matching of ACC marked in orange.
 
-    Unmatched classes and clusters follow, ordered by where most of their points lie. All noise
-    singletons share one column. Colour is the logarithm of the count. A side with more than 150
-    rows or columns is summed in blocks of neighbours, so that no point is lost between pixels.
+    Matched clusters come in the order of their classes. The unmatched follow, ordered by where
+    most of their points lie, and all noise singletons share a last column. Darker cells hold more
+    points: on a linear scale up to 50 rows and columns, and on a logarithmic one beyond. A side
+    with more than 150 is summed in blocks of neighbours, so that no point is lost between pixels.
 
     Parameters
     ----------
     table : Contingency
     ax : matplotlib.axes.Axes, optional
         By default, those of a new figure.
+    order : {"size", "label"}, default "size"
+        The order of the classes: the largest match first and the unmatched last, or as in
+        `table.true_labels`.
+    shares : bool, default False
+        Show each cell as a share of its row, so that small classes weigh as much as large ones.
 
     Returns
     -------
@@ -41,89 +56,102 @@ def contingency(table: Contingency, *, ax: Axes | None = None) -> Axes:
     Examples
     --------
     >>> import clustermetrics as cm
-    >>> ax = cm.plot.contingency(cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2]))
-    >>> [label.get_text() for label in ax.get_yticklabels()]
+    >>> table = cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2])
+    >>> [label.get_text() for label in cm.plot.contingency(table).get_yticklabels()]
     ['B', 'A']
+    >>> [text.get_text() for text in cm.plot.contingency(table, order="label", shares=True).texts]
+    ['67%', '33%', '100%']
     """
-    colors = import_extra("matplotlib.colors", "plot")
     if not isinstance(table, Contingency):
         raise InvalidParameterError(
             f"table must come from contingency(labels_true, labels_pred), not be a "
             f"{type(table).__name__}."
         )
+    check_choice("order", order, ("size", "label"))
     if not table.nnz:
         raise ValueError("The table has no points to draw.")
-    rows, columns, counts, true_labels, pred_labels = _ordered_cells(table)
-    shape = (len(true_labels), len(pred_labels))
+    cells = ordered(table._table, table._threads, by_size=order == "size")
+    shape = (len(cells.true_labels), len(cells.pred_labels))
     height, width = (-(-size // _MAX_BLOCKS) for size in shape)
     image = np.zeros((-(-shape[0] // height), -(-shape[1] // width)))
-    np.add.at(image, (rows // height, columns // width), counts)
+    np.add.at(image, (cells.rows // height, cells.columns // width), cells.counts)
+    if shares:
+        image /= image.sum(axis=1, keepdims=True)
 
     ax = axes_or_new(ax)
-    lowest = image[image > 0].min()
-    scale = colors.LogNorm(lowest, max(image.max(), 10 * lowest))
+    is_small = max(shape) <= _MAX_SMALL
+    scale, colours = _colouring(image, is_small=is_small, shares=shares)
     drawn = ax.imshow(
         np.ma.masked_equal(image, 0),
         norm=scale,
-        cmap="viridis_r",
+        cmap=colours,
         aspect="auto",
         interpolation="nearest",
         extent=(-0.5, image.shape[1] * width - 0.5, image.shape[0] * height - 0.5, -0.5),
     )
-    block = f" in a block of {height:,} x {width:,}" * (height * width > 1)
-    ax.figure.colorbar(drawn, ax=ax, label=f"points{block}")
-    _name_axis(ax.yaxis, true_labels, "true class")
-    _name_axis(ax.xaxis, pred_labels, "predicted cluster")
-    if len(pred_labels) <= _MAX_NAMED and sum(len(str(x)) + 1 for x in pred_labels) > 50:
+    label = "share of the row" if shares else "points"
+    if height * width > 1:
+        label += f" in a block of {height:,} x {width:,}"
+    bar = ax.figure.colorbar(drawn, ax=ax, label=label)
+    if shares:
+        bar.ax.yaxis.set_major_formatter(percent)
+        bar.ax.tick_params(which="minor", labelright=False)
+    if is_small:
+        _outline_matches(ax, cells)
+    else:
+        _dot_matches(ax, cells, height, width)
+    _name_axis(ax.yaxis, cells.true_labels, "true class")
+    _name_axis(ax.xaxis, cells.pred_labels, "predicted cluster")
+    if shape[1] <= _MAX_NAMED and shape[1] * max(len(str(x)) + 1 for x in cells.pred_labels) > 50:
         ax.tick_params("x", labelrotation=90)
     if max(shape) <= _MAX_COUNTED:
-        for (row, column), count in np.ndenumerate(image):
-            if count:
-                text = f"{count:.0f}" if 1000 <= count < 1e5 else f"{count:.3g}"
-                color = "white" if scale(count) > 0.45 else "black"
+        for (row, column), value in np.ndenumerate(image):
+            if value:
+                text = _share_text(value) if shares else _count_text(value)
+                color = "white" if scale(value) > 0.6 else "black"
                 ax.text(column, row, text, ha="center", va="center", color=color, size="x-small")
     return ax
 
 
-def _ordered_cells(table: Contingency) -> tuple[Any, Any, Any, Any, Any]:
-    """Each cell's row, column and count, and the labels of both sides, in the order drawn."""
-    cells, match = table.to_scipy().tocoo(), table.match()
-    pred_labels = table.pred_labels
-    # Noise singletons come last, all under one label.
-    n_columns = len(pred_labels) - pred_labels.tolist().count(pred_labels[-1:].tolist()[0]) + 1
-    rows, columns = cells.row, np.minimum(cells.col, n_columns - 1)
-    pred_labels = pred_labels[:n_columns]
-
-    is_cluster = _places(match.pred_labels, pred_labels) < n_columns - (n_columns < table.shape[1])
-    pairs = np.flatnonzero(is_cluster)[np.argsort(-match.counts[is_cluster], kind="stable")]
-    row_rank, column_rank = np.full(table.shape[0], len(pairs)), np.full(n_columns, len(pairs))
-    row_rank[_places(match.true_labels[pairs], table.true_labels)] = np.arange(len(pairs))
-    column_rank[_places(match.pred_labels[pairs], pred_labels)] = np.arange(len(pairs))
-
-    ascending = np.argsort(cells.data, kind="stable")
-    row_order = _order(row_rank, rows[ascending], column_rank[columns[ascending]])
-    column_order = _order(column_rank, columns[ascending], row_rank[rows[ascending]])
-    return (
-        np.argsort(row_order)[rows],
-        np.argsort(column_order)[columns],
-        cells.data,
-        table.true_labels[row_order],
-        pred_labels[column_order],
-    )
+def _colouring(image: Array, *, is_small: bool, shares: bool) -> tuple[Any, Any]:
+    """The scale and the colours. Empty cells are masked, and so stay white."""
+    colors = import_extra("matplotlib.colors", "plot")
+    blues = import_extra("matplotlib", "plot").colormaps["Blues"]
+    if is_small:
+        return colors.Normalize(0, 1 if shares else image.max()), blues
+    lowest = image[image > 0].min()
+    highest = max(image.max(), 10 * lowest)
+    if shares:
+        lowest, highest = min(lowest, 0.1), 1
+    # Without the palest blues, in which a lone small cell could not be seen.
+    return colors.LogNorm(lowest, highest), colors.ListedColormap(blues(np.linspace(0.15, 1, 256)))
 
 
-def _places(wanted: Any, labels: Any) -> Any:
-    if labels.dtype == wanted.dtype != object and np.all(labels[:-1] < labels[1:]):
-        return np.searchsorted(labels, wanted)
-    place_of = {label: place for place, label in enumerate(labels)}
-    return np.array([place_of[label] for label in wanted], np.intp)
+def _outline_matches(ax: Axes, cells: OrderedTable) -> None:
+    rectangle = import_extra("matplotlib.patches", "plot").Rectangle
+    width = 1.5 if max(len(cells.true_labels), len(cells.pred_labels)) <= _MAX_NAMED else 0.8
+    for cell in np.flatnonzero(cells.is_matched):
+        corner = (cells.columns[cell] - 0.5, cells.rows[cell] - 0.5)
+        ax.add_patch(rectangle(corner, 1, 1, fill=False, edgecolor=_MATCH_COLOUR, lw=width))
 
 
-def _order(rank: Any, owners: Any, partner_ranks: Any) -> Any:
-    """By rank, then by the rank of the partner in the largest cell. Cells come smallest first."""
-    largest = np.zeros(len(rank), np.intp)
-    np.maximum.at(largest, owners, np.arange(len(owners)))
-    return np.lexsort((partner_ranks[largest], rank))
+def _dot_matches(ax: Axes, cells: OrderedTable, height: int, width: int) -> None:
+    """A dot in each block that holds a matched cell. An outline would hide its colour."""
+    blocks = np.column_stack([cells.columns // width, cells.rows // height])[cells.is_matched]
+    centres = (np.unique(blocks, axis=0) + 0.5) * (width, height) - 0.5
+    size = 12 if len(centres) <= _MAX_SMALL else 3  # many large dots would merge into a line
+    ax.scatter(centres[:, 0], centres[:, 1], s=size, color=_MATCH_COLOUR, linewidths=0)
+
+
+def _count_text(count: float) -> str:
+    return f"{count:.0f}" if 1000 <= count < 1e5 else f"{count:.3g}"
+
+
+def _share_text(share: float) -> str:
+    """Rounding never passes for none or for all."""
+    if share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def _name_axis(axis: Axis, labels: Any, title: str) -> None:
