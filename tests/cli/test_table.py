@@ -117,3 +117,23 @@ def test_names_that_differ_only_in_case(shell, rows):
     shell.write("r.csv", f"dataset,method,seed,acc\n{rows}")
     shell.run("table", "r.csv")
     assert "count as two" in shell.notes
+
+
+def test_a_plot_has_axes_for_each_data_set_and_metric(shell, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda self, *_, **__: drawn.append(self)
+    )
+    shell.write("r.csv", "dataset,method,acc,cost\nx,a,1,2\nx,b,3,4\ny,a,5,6\ny,b,7,8\n")
+    shell.run("table", "r.csv", "--plot", "p.png", "--lower-is-better", "cost")
+    assert [(ax.get_title(), ax.get_ylabel(), ax.texts[0].get_text()) for ax in drawn[0].axes] == [
+        ("x", "ACC", "○ best: 3 at b"),
+        ("x", "cost", "○ best: 2 at a"),
+        ("y", "ACC", "○ best: 7 at b"),
+        ("y", "cost", "○ best: 6 at a"),
+    ]
+
+
+def test_no_deviations(shell):
+    shell.write("r.csv", "method,run,acc\na,0,1\na,1,2\n")
+    assert shell.run("table", "r.csv", "--no-deviations").splitlines()[2].split() == ["a", "*1.50"]

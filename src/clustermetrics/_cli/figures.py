@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,47 @@ _PANELS_ACROSS = 3
 
 def save_plot(path: str, panels: Sequence[Callable[..., Any]]) -> None:
     """Each panel is called with `ax`."""
-    across = min(len(panels), _PANELS_ACROSS)
-    down = -(-len(panels) // across)
-    figure = import_extra("matplotlib.figure", "plot").Figure(
-        (6.4 * across, 4.8 * down), layout="constrained"
-    )
+    down, across = _grid(len(panels))
+    figure = _figure(6.4 * across, 4.8 * down)
     for number, draw in enumerate(panels, 1):
         draw(ax=figure.add_subplot(down, across, number))
+    _save(figure, path)
+
+
+def save_scores(
+    path: str,
+    results: Any,
+    metrics: Sequence[str],
+    *,
+    x: str | None = None,
+    datasets: Sequence[Any] = (None,),
+    lower_is_better: Collection[str] = (),
+) -> None:
+    """Draw each metric on Axes of its own. Each data set starts a new row."""
+    from .. import plot
+
+    down, across = _grid(len(metrics))
+    figure = _figure(4.8 * across + 1.6, 4 * down * len(datasets))
+    grid = figure.add_gridspec(down * len(datasets), across)
+    for number, dataset in enumerate(datasets):
+        first = number * down * across
+        axes = [figure.add_subplot(grid[first + place]) for place in range(len(metrics))]
+        plot.scores(
+            results, metrics, x=x, dataset=dataset, ax=axes, lower_is_better=lower_is_better
+        )
+    _save(figure, path)
+
+
+def _grid(n_panels: int) -> tuple[int, int]:
+    """Rows and columns, with the last row as full as can be."""
+    down = -(-n_panels // _PANELS_ACROSS)
+    return down, -(-n_panels // down)
+
+
+def _figure(width: float, height: float) -> Any:
+    return import_extra("matplotlib.figure", "plot").Figure((width, height), layout="constrained")
+
+
+def _save(figure: Any, path: str) -> None:
     with replacing(path) as file:
         figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=150)

@@ -19,7 +19,7 @@ from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
-from .figures import save_plot
+from .figures import save_scores
 from .patterns import FIELD, filled, find_files
 from .scoring import count_table
 
@@ -42,13 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--test", choices=("t", "wilcoxon"), help="a paired test against the best, after Holm")
     add("--alpha", type=float, default=0.05, help="its level (default: %(default)s)")
     add("--lower-is-better", action="append", metavar="COLUMN", help="for a score; repeatable")
+    add("--no-deviations", action="store_true", help="show only the means")
     flags.add_scoring(parser, "acc,nmi,purity, in percent; or every score of a CSV")
     flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    from .. import experiments, plot
-    from .._report.tidy import standard_names, tidy
+    from .. import experiments
+    from .._report.tidy import score_columns, standard_names, tidy
 
     pandas = import_extra("pandas", "experiments")
     patterns = [text for text in args.runs if FIELD.search(text) and not os.path.exists(text)]
@@ -75,13 +76,20 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         test=args.test,
         alpha=args.alpha,
         lower_is_better=args.lower_is_better or (),
+        deviations=not args.no_deviations,
     )
     if args.plot:
         datasets = results["dataset"].unique() if "dataset" in results else [None]
         swept = [x for x in standard_names(by or ()) if x not in ("dataset", "method", "noise")]
         along = next((x for x in swept if results[x].nunique() > 1), None)
-        draw = functools.partial(plot.scores, results, metrics and metrics[0], x=along)
-        save_plot(args.plot, [functools.partial(draw, dataset=name) for name in datasets])
+        save_scores(
+            args.plot,
+            results,
+            standard_names(metrics or score_columns(results, swept)),
+            x=along,
+            datasets=list(datasets),
+            lower_is_better=args.lower_is_better or (),
+        )
     return output
 
 
