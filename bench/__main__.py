@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .report import MISSED, ROOT, markdown_lines, publish, without_targets
-from .suites import containers, cores, growth, matching, others, real, reports, scale, scores
+from .suites import containers, cores, cuts, growth, matching, others, real, reports, scale, scores
 
 SUITES = {
     "scores": scores.scores,
@@ -29,6 +29,7 @@ SUITES = {
     "weighted_growth": matching.weighted_growth,
     "metrics": others.metrics,
     "reports": reports.reports,
+    "cuts": cuts.thresholds,
     "labels": others.labels,
     "integers": containers.integers,
     "names": containers.names,

@@ -22,5 +22,6 @@ void bind_reports(py::module_& module);
 void bind_labels(py::module_& module);
 void bind_objects(py::module_& module);
 void bind_join(py::module_& module);
+void bind_cuts(py::module_& module);
 
 }  // namespace clustermetrics::bindings

@@ -11,4 +11,5 @@ PYBIND11_MODULE(_core, module) {
     bind_labels(module);
     bind_objects(module);
     bind_join(module);
+    bind_cuts(module);
 }

@@ -10,6 +10,7 @@ import typing as _typing
 
 from ._api.accumulator import Accumulator
 from ._api.contingency import Contingency, contingency
+from ._api.cuts import evaluate_cuts, evaluate_thresholds
 from ._api.evaluate import clustering_accuracy, evaluate, purity_score
 from ._api.matching import Matching
 from ._api.objects import ObjectMatches, match_objects
@@ -60,6 +61,8 @@ __all__ = [
     "contingency",
     "contingency_matrix",
     "evaluate",
+    "evaluate_cuts",
+    "evaluate_thresholds",
     "expected_mutual_information",
     "fowlkes_mallows_score",
     "homogeneity_completeness_v_measure",

@@ -209,6 +209,51 @@ def locate(wanted: NDArray[Any], ids: NDArray[Any], threads: int, /) -> NDArray[
 def connected_components(ends: NDArray[Any], points: int, threads: int, /) -> NDArray[np.int32]:
     """The component of each point, given the two positions of each pair in turn."""
 
+# Every cut at once. A point of a negative class is not scored.
+
+class CutSums(NamedTuple):
+    """An entry for the singletons, and one for each level at which scored clusters merge."""
+
+    levels: NDArray[np.float64]  # the first is for the caller to set
+    clusters: NDArray[np.int64]
+    # Ordered pairs, by the sides that join them. Empty unless the weights are whole.
+    both: NDArray[np.float64]
+    only_true: NDArray[np.float64]
+    only_pred: NDArray[np.float64]
+    neither: NDArray[np.float64]
+    above_chance: NDArray[np.float64]  # both * neither - only_true * only_pred
+    # As in Entropies. Empty unless asked for.
+    true: float
+    pred: NDArray[np.float64]
+    merge: NDArray[np.float64]
+    split: NDArray[np.float64]
+    mutual: NDArray[np.float64]
+    # Shares of the total weight.
+    purity: NDArray[np.float64]
+    inverse_purity: NDArray[np.float64]
+    bcubed_precision: NDArray[np.float64]
+    bcubed_recall: NDArray[np.float64]
+
+def sweep_linkage(
+    linkage: NDArray[Any],
+    classes: NDArray[Any],
+    weights: NDArray[Any] | None,
+    whole: bool,
+    with_entropies: bool,
+    threads: int,
+    /,
+) -> CutSums: ...
+def sweep_pairs(
+    ends: NDArray[Any],
+    scores: NDArray[Any],
+    classes: NDArray[Any],
+    weights: NDArray[Any] | None,
+    whole: bool,
+    with_entropies: bool,
+    threads: int,
+    /,
+) -> CutSums: ...
+
 # For tests: each strategy by name, with the dual prices and the work done
 
 _Solving: TypeAlias = Literal["automatic", "paths", "bidding", "scaling"]

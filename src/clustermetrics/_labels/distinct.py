@@ -35,19 +35,19 @@ def decode_keys(encoded: Encoded, keys: Array) -> tuple[Array, Array]:
     return labels, present
 
 
-def distinct_keys(encoded: Encoded) -> Array:
+def distinct_keys(encoded: Encoded, threads: int = 0) -> Array:
     """In ascending order."""
     keys = encoded.keys
-    return _core.count(keys, np.broadcast_to(np.int8(0), keys.shape), None, 0).row_labels
+    return _core.count(keys, np.broadcast_to(np.int8(0), keys.shape), None, threads).row_labels
 
 
-def factorized(encoded: Encoded) -> tuple[Array, Array]:
+def factorized(encoded: Encoded, threads: int = 0) -> tuple[Array, Array]:
     """The distinct labels in order, and the place of each point's label among them, or -1."""
-    keys = distinct_keys(encoded)
+    keys = distinct_keys(encoded, threads)
     labels, present = decode_keys(encoded, keys)
     places = np.full(len(keys), -1, np.int32)
     labels, places[present] = in_order(encoded, labels)
-    return labels, places[_core.locate(encoded.keys, keys, 0)].reshape(encoded.keys.shape)
+    return labels, places[_core.locate(encoded.keys, keys, threads)].reshape(encoded.keys.shape)
 
 
 def decoded(encoded: Encoded) -> Array:
