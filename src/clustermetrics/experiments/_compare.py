@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .. import evaluate
 from .._api.contingency import wrap
-from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.options import (
     AverageMethod,
@@ -21,9 +20,9 @@ from .._base.types import DataFrame
 from .._labels.sides import side_of, weights_of
 from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, in_percent
-from .._report.records import record_of
-from .._report.tidy import column_names
 from .._tabulate.router import tabulate
+from ._comparison import Comparison
+from ._predictions import named_predictions, naming_prediction
 
 
 @takes_options
@@ -32,6 +31,8 @@ def compare(
     predictions: Mapping[Any, Any] | DataFrame,
     metrics: str | Iterable[str] | None = None,
     *,
+    confidence: float | None = None,
+    groups: Any = None,
     average_method: AverageMethod = "arithmetic",
     sample_weight: Any = None,
     ignore: Any = None,
@@ -49,14 +50,27 @@ def compare(
         Predicted labels by name, or one column for each prediction.
     metrics, average_method
         As for `evaluate`.
+    confidence : float, optional
+        A level such as 0.95. Each metric gains an interval from `Contingency.standard_errors`,
+        such as `ari_low` and `ari_high`, and in `ari_p` the p-value of a paired, two-sided test
+        against the best prediction, with Holm's correction. The best has NaN there. Both speak
+        of a new sample of independent points, not of a new seed.
+    groups : array-like, mapping or Partition, optional
+        The batch of each point, or of each image in a stack. Every group is scored, and tested,
+        on its own. One with no point left to score has NaN.
 
     Returns
     -------
     pandas.DataFrame
         A row for each prediction, indexed by its name: the scores, `n_clusters` and `coverage`.
-        `n_clusters` counts the clusters that were scored, noise singletons among them.
+        `n_clusters` counts the clusters that were scored, noise singletons among them. With
+        `groups` there is a row for each prediction and group, indexed by `method` and `group`.
 
     {options}
+
+    References
+    ----------
+    Holm (1979), "A simple sequentially rejective multiple test procedure".
 
     Examples
     --------
@@ -67,42 +81,36 @@ def compare(
     method
     fine    0.75           3       1.0
     coarse  0.50           1       1.0
+    >>> experiments.compare([0, 0, 1, 1], {"fine": [1, 2, 3, 3]}, "acc", groups=list("xxyy"))
+    ... # doctest: +NORMALIZE_WHITESPACE
+                  acc  n_clusters  coverage
+    method group
+    fine   x      0.5           2       1.0
+           y      1.0           1       1.0
     """
     pandas = import_extra("pandas", "experiments")
     names = parse_metrics(metrics)
     check_average_method(average_method)
-    named = _named(predictions)
+    named = named_predictions(predictions)
     options = parse_options(ignore, noise, noise_as, missing, n_threads)
     truth = side_of(labels_true, "labels_true", options.threads)
     weights = weights_of(sample_weight)
-    rows = []
+    batches = None if groups is None else side_of(groups, "groups", options.threads)
+    comparison = Comparison(truth, weights, batches, names, average_method, confidence)
     for name, labels_pred in named:
-        try:
-            table = tabulate(truth, labels_pred, weights, options, images=True)
-            rows.append(record_of(wrap(table, options.threads), names, average_method))
-        except ValueError as error:
-            kind = InvalidParameterError if isinstance(error, TypeError) else ValueError
-            raise kind(f"With the prediction {name!r}: {error}") from error
+        with naming_prediction(name):
+            pred = labels_pred
+            if comparison.needs_points:  # which are then encoded once, for both uses
+                pred = side_of(labels_pred, "labels_pred", options.threads)
+            table = tabulate(truth, pred, weights, options, images=True)
+            comparison.add(wrap(table, options.threads), pred)
     index = pandas.Index([name for name, _ in named], name="method", tupleize_cols=False)
+    if comparison.group_labels is not None:
+        inner = pandas.Index(comparison.group_labels, name="group", tupleize_cols=False)
+        index = pandas.MultiIndex.from_product([index, inner])
+    rows = [record for records in comparison.records() for record in records]
     frame: DataFrame = pandas.DataFrame(rows, index=index)
     return frame
-
-
-def _named(predictions: Any) -> list[tuple[Hashable, Any]]:
-    if isinstance(predictions, Mapping) or (
-        hasattr(predictions, "columns") and hasattr(predictions, "items")
-    ):
-        named = list(predictions.items())
-    elif hasattr(predictions, "columns"):
-        named = [(name, predictions[name]) for name in column_names(predictions)]
-    else:
-        raise InvalidParameterError(
-            "predictions must be a mapping from names to labels, or a DataFrame, not "
-            f"{type(predictions).__name__}."
-        )
-    if not named:
-        raise ValueError("predictions is empty.")
-    return named
 
 
 def compute_clustering_metrics(pred: Any, gold: Any) -> tuple[float, float, float]:

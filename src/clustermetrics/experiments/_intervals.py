@@ -1,0 +1,89 @@
+"""Intervals around scores, and paired tests between predictions of the same points."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._base.errors import InvalidParameterError
+from .._base.types import Array
+from .._base.wording import option
+from .._metrics.jackknife import changes
+from .._metrics.registry import METRICS
+from .._metrics.sums import Sums
+from ._statistics import holm
+
+# Scores that differ by less than this are equal but for rounding.
+_TIE = 1e-14
+
+
+class Sample(NamedTuple):
+    """One prediction on the points of one group."""
+
+    sums: Sums
+    cells: Array  # for each point, or -1 if this prediction does not score it
+    weights: Array | None
+
+
+def normal_quantile(confidence: object) -> float:
+    """The half-width of an interval, in standard errors."""
+    from statistics import NormalDist
+
+    if not isinstance(confidence, numbers.Real) or not 0 < float(confidence) < 1:
+        raise InvalidParameterError(
+            f"{option('confidence')} must be a level between 0 and 1, such as 0.95, not "
+            f"{confidence!r}."
+        )
+    return -NormalDist().inv_cdf((1 - float(confidence)) / 2)
+
+
+def interval(name: str, score: float, margin: float) -> tuple[float, float]:
+    """Within the metric's range."""
+    low, high = np.clip([score - margin, score + margin], *METRICS[name].range).tolist()
+    return low, high
+
+
+def p_values(
+    name: str, scores: Sequence[float], samples: Sequence[Sample], threads: int
+) -> list[float]:
+    """Holm's p-value against the best. It is NaN for the best, and with fewer than two points."""
+    result = [math.nan] * len(samples)
+    rivals = [i for i, sample in enumerate(samples) if sample.sums.total > 1]
+    if len(rivals) < 2:
+        return result
+    best = (max if METRICS[name].higher_is_better else min)(rivals, key=scores.__getitem__)
+    rivals.remove(best)
+    of_best = _changes(samples[best], name)
+    found = []
+    for i in rivals:
+        joint = _core.count(samples[best].cells, samples[i].cells, samples[i].weights, threads)
+        error = _error_of_difference(joint, of_best, _changes(samples[i], name))
+        gap = abs(scores[best] - scores[i])
+        if gap < _TIE:
+            found.append(1.0)
+        else:
+            found.append(math.erfc(gap / error / math.sqrt(2)) if error else 0.0)
+    for i, p_value in zip(rivals, holm(found), strict=True):
+        result[i] = p_value
+    return result
+
+
+def _changes(sample: Sample, name: str) -> Array:
+    """With a last entry for cell -1: leaving out a point that is not scored changes nothing."""
+    return np.append(changes(sample.sums, name), 0.0)
+
+
+def _error_of_difference(joint: _core.Table, first: Array, second: Array) -> float:
+    """The jackknife over the points that either scores. `joint` counts them by their two cells."""
+    ours = np.repeat(joint.row_labels, np.diff(joint.row_start))
+    theirs = joint.column_labels[joint.columns]
+    points = np.where((ours < 0) & (theirs < 0), 0.0, joint.counts)
+    differences = first[ours] - second[theirs]
+    total = points.sum()
+    deviations = differences - (points * differences).sum() / total
+    return math.sqrt((total - 1) / total * (points * deviations**2).sum())
