@@ -8,15 +8,17 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from .. import Contingency
 from .._base.wording import plural
 from .._files.inputs import read_inputs
 from .._files.reader import Column, parse_source
 from .._metrics.registry import parse_metrics
-from .._report.conventions import is_cost
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
-from .._report.records import Record, record_of
+from .._report.records import Record
+from ..experiments._comparison import Comparison
 from . import flags
 from .figures import save_plot
+from .score_grid import score_grid
 from .scoring import count_table
 
 _MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
@@ -33,6 +35,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--worst", type=flags.count, metavar="N", help="list the N worst splits and merges"
     )
+    parser.add_argument(
+        "--confidence",
+        type=float,
+        metavar="LEVEL",
+        help="add intervals at a level such as 0.95, and paired tests against the best",
+    )
+    parser.add_argument(
+        "--by",
+        metavar="COLUMN",
+        help="score within each group: a column of the truth's file, or FILE:COLUMN",
+    )
     flags.add_scoring(parser, "acc,nmi,ari,purity")
     flags.add_reading(parser)
 
@@ -41,21 +54,32 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     metrics = parse_metrics(args.metrics and [name.lower() for name in args.metrics])
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
+    if args.by is not None and (args.worst or args.plot):
+        raise ValueError("--worst and --plot describe all the points, so they cannot go with --by.")
     sources = list(map(parse_source, args.predictions))
-    inputs = read_inputs(parse_source(args.truth), sources, flags.request_of(args), notes)
-    records = []
-    names = _names([prediction.column for prediction in inputs.predictions])
-    for name, prediction in zip(names, inputs.predictions, strict=True):
+    request = flags.request_of(args)._replace(by=args.by)
+    inputs = read_inputs(parse_source(args.truth), sources, request, notes)
+    groups = inputs.groups.side if inputs.groups else None
+    comparison = Comparison(
+        inputs.truth.side, inputs.weights, groups, metrics, args.average_method, args.confidence
+    )
+    mistakes = []
+    for prediction in inputs.predictions:
         table = count_table(inputs, prediction, args)
         notes.append(
             f"{inputs.truth.side.name} ({plural(table.shape[0], 'cluster')}) against "
             f"{prediction.side.name} ({plural(table.shape[1], 'cluster')})"
         )
-        record = {"method": name, **record_of(table, metrics, args.average_method)}
-        if args.worst:
-            for kind in _MISTAKES:
-                record[kind] = [mistake._asdict() for mistake in getattr(table, kind)(args.worst)]
-        records.append(record)
+        comparison.add(table, prediction.side)
+        mistakes.append(_mistakes(table, args.worst) if args.worst else {})
+    names = _names([prediction.column for prediction in inputs.predictions])
+    labels = comparison.group_labels
+    keys = [{}] if labels is None else [{"group": label} for label in labels]
+    records = [
+        {"method": name, **key, **record, **worst}
+        for name, found, worst in zip(names, comparison.records(), mistakes, strict=True)
+        for key, record in zip(keys, found, strict=True)
+    ]
     if args.plot:
         from .. import plot
 
@@ -65,10 +89,12 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         )
 
     if args.format == "json":
-        return json.dumps(records, indent=2, default=str) + "\n"
+        # JSON has no NaN.
+        plain = [{name: x if x == x else None for name, x in row.items()} for row in records]
+        return json.dumps(plain, indent=2, default=str) + "\n"
     if args.format == "csv":
         return as_csv([records[0], *(record.values() for record in records)])
-    grids = [_score_grid(records, metrics, args)]
+    grids = [score_grid(records, metrics, args)]
     grids += [_mistake_grid(records, x) for x in _MISTAKES if any(r.get(x) for r in records)]
     return "\n".join(render(grid, args.format) for grid in grids)
 
@@ -80,21 +106,8 @@ def _names(predictions: Sequence[Column]) -> list[str]:
     return [column.name if is_named else column.title for column in predictions]
 
 
-def _score_grid(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> Grid:
-    def cell(record: Record, name: str) -> Cell:
-        if name == "n_clusters":
-            return Cell(str(record[name]))
-        shown = [round(other[name], args.digits) for other in records]
-        best = min(shown) if is_cost(name) else max(shown)
-        is_best = name in metrics and len(records) > 1 and round(record[name], args.digits) == best
-        return Cell(f"{record[name]:.{args.digits}f}", is_best)
-
-    names = [*metrics, "n_clusters", "coverage"]
-    if len(records) == 1 and args.format == "text":
-        rows = [[Cell(name), cell(records[0], name)] for name in names]
-        return Grid(["metric", records[0]["method"]], [rows])
-    rows = [[Cell(record["method"]), *(cell(record, name) for name in names)] for record in records]
-    return Grid(["method", *names], [rows])
+def _mistakes(table: Contingency, count: int) -> Record:
+    return {kind: [x._asdict() for x in getattr(table, kind)(count)] for kind in _MISTAKES}
 
 
 def _mistake_grid(records: list[Record], kind: str) -> Grid:

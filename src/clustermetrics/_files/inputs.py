@@ -32,6 +32,7 @@ class Request(NamedTuple):
     weight: str | None  # a column of the truth's file, or FILE:COLUMN
     missing: str | None  # None refuses missing labels, but leaves out unmatched ids
     threads: int
+    by: str | None = None  # the groups, named as the weights are
 
 
 class Labelled(NamedTuple):
@@ -43,6 +44,7 @@ class Inputs(NamedTuple):
     truth: Labelled
     predictions: list[Labelled]
     weights: Values | None
+    groups: Labelled | None
 
 
 def read_side(path: str, selector: str | None, reading: Reading) -> Side | Unread:
@@ -71,19 +73,23 @@ def read_inputs(
     lists_clusters = true_reading.clusters or pred_reading.clusters
     if bool(true_reading.on) != bool(pred_reading.on) and not lists_clusters:
         raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
-    weight = _weight_source(request.weight, truth)
-    own_weight = weight.selector if weight and weight.path == truth.path else None
+    weight, by = _extra_source(request.weight, truth), _extra_source(request.by, truth)
+    extras = [source for source in (weight, by) if source]
+    own_extras = tuple(
+        x.selector for x in extras if x.path == truth.path and x.selector is not None
+    )
 
     # Each file is read once, for all that is asked of it.
     true_key = (truth.path, true_reading)
-    weight_key = (weight.path if weight else "", true_reading._replace(clusters=False))
+    extra_reading = true_reading._replace(clusters=False)
     asked = {true_key: [truth.selector]}
     for source in predictions:
         asked.setdefault((source.path, pred_reading), []).append(source.selector)
-    if weight and own_weight is None:
-        asked.setdefault(weight_key, []).append(weight.selector)
+    for source in extras:
+        if source.path != truth.path or source.selector is None:
+            asked.setdefault((source.path, extra_reading), []).append(source.selector)
     found = [
-        read(key[0], tuple(names), key[1], own_weight if key == true_key else None, len(asked) > 1)
+        read(key[0], tuple(names), key[1], own_extras if key == true_key else (), len(asked) > 1)
         for key, names in asked.items()
     ]
     files = dict(zip(asked, _without_empty_rows(found, notes), strict=True))
@@ -114,16 +120,26 @@ def read_inputs(
         for key in [(source.path, pred_reading)]
         for column in files[key].columns[source.selector]
     ]
-    if weight is None:
-        return Inputs(true, predicted, None)
-    column = _only(files[weight_key].columns[weight.selector], "--weight")
-    ours, theirs = (FromFile(x.path, x.likely_ids) for x in (true_file, files[weight_key]))
-    if problem := ours.disagreement(theirs, true_column.title, column.title):
-        warn(problem)
-    return Inputs(true, predicted, _numbers(column, rows.get(weight_key)))
+
+    def extra(source: Source, flag: str) -> tuple[File, Column, Array | None]:
+        key = (source.path, extra_reading)
+        column = _only(files[key].columns[source.selector], flag)
+        ours, theirs = (FromFile(x.path, x.likely_ids) for x in (true_file, files[key]))
+        if problem := ours.disagreement(theirs, true_column.title, column.title):
+            warn(problem)
+        return files[key], column, rows.get(key)
+
+    weights = groups = None
+    if weight:
+        _, column, order = extra(weight, "--weight")
+        weights = _numbers(column, order)
+    if by:
+        file, column, order = extra(by, "--by")
+        groups = labelled(column, file.side(column, request.threads), order)
+    return Inputs(true, predicted, weights, groups)
 
 
-def _weight_source(text: str | None, truth: Source) -> Source | None:
+def _extra_source(text: str | None, truth: Source) -> Source | None:
     if text is None:
         return None
     is_file = os.path.isfile(text) or os.path.exists(text.rpartition(":")[0])

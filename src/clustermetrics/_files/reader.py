@@ -121,12 +121,15 @@ def read_file(
     path: str,
     selectors: Sequence[str | None],
     reading: Reading,
-    weight: str | None = None,
+    extras: Sequence[str] = (),
     seeks_ids: bool = True,
 ) -> File:
-    """Read, in one pass, the labels that `selectors` name, the ids and the weights."""
+    """Read, in one pass, the labels that `selectors` name, the ids, and the `extras`.
+
+    Those are single columns that are no labels to score, such as the weights.
+    """
     on = () if reading.clusters else reading.on
-    others = [*on, *([] if weight is None else [weight])]
+    others = [*on, *extras]
     with naming(path):
         sheet = open_sheet(path, reading, [x for x in (*selectors, *others) if x is not None])
         if reading.clusters:

@@ -1,0 +1,53 @@
+"""`score --by` and `score --confidence`."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from clustermetrics.experiments import compare
+
+
+@pytest.fixture
+def cells(shell):
+    rng = np.random.default_rng(0)
+    true = rng.integers(3, size=900)
+    frame = pd.DataFrame({"id": range(900), "true": true, "batch": list("xyz") * 300})
+    for name, right in (("a", 0.7), ("b", 0.6)):
+        frame[name] = np.where(rng.random(900) < right, true, rng.integers(3, size=900))
+    frame["w"] = rng.integers(1, 3, size=900)
+    frame.to_csv("cells.csv", index=False)
+    frame[::-1].to_csv("reversed.csv", index=False)
+    return frame
+
+
+@pytest.mark.parametrize(
+    "by", [["--by", "batch"], ["--by", "reversed.csv:batch", "--on", "id"]], ids=["own", "joined"]
+)
+def test_equals_compare(shell, cells, by):
+    flags = ["-m", "ari", "--confidence", "0.9", "--weight", "w", *by]
+    found = shell.scores("cells.csv:true", "cells.csv:a", "cells.csv:b", *flags)
+    options = {"confidence": 0.9, "groups": cells["batch"], "sample_weight": cells["w"]}
+    expected = compare(cells["true"], cells[["a", "b"]], "ari", **options)
+    assert sum(record["ari_p"] is None for record in found) == 3
+    pd.testing.assert_frame_equal(pd.DataFrame(found), expected.reset_index())
+
+
+def test_the_best_is_marked_in_each_group(shell, cells):
+    flags = ["-m", "acc", "--by", "batch"]
+    assert (
+        shell.run("score", "cells.csv:true", "cells.csv:a", "cells.csv:b", *flags).count("*") == 3
+    )
+    assert "*" not in shell.run("score", "cells.csv:true", "cells.csv:a", *flags)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--confidence", "95"], "--confidence must be a level between 0 and 1"),
+        (["--confidence", "0.9", "-m", "ami"], "no standard error for ami"),
+        (["--by", "nothing"], "nothing"),
+        (["--by", "batch", "--worst", "2"], "cannot go with --by"),
+    ],
+)
+def test_refusals(shell, cells, flags, message):
+    assert message in shell.error("score", "cells.csv:true", "cells.csv:a", *flags)
