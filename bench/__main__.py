@@ -10,7 +10,19 @@ from importlib.metadata import version
 from pathlib import Path
 
 from .report import MISSED, ROOT, markdown_lines, publish, without_targets
-from .suites import containers, cores, cuts, growth, matching, others, real, reports, scale, scores
+from .suites import (
+    comparing,
+    containers,
+    cores,
+    cuts,
+    growth,
+    matching,
+    others,
+    real,
+    reports,
+    scale,
+    scores,
+)
 
 SUITES = {
     "scores": scores.scores,
@@ -30,6 +42,7 @@ SUITES = {
     "metrics": others.metrics,
     "reports": reports.reports,
     "cuts": cuts.thresholds,
+    "comparing": comparing.comparing,
     "labels": others.labels,
     "integers": containers.integers,
     "names": containers.names,

@@ -19,6 +19,7 @@ void bind_table(py::module_& module);
 void bind_counting(py::module_& module);
 void bind_scores(py::module_& module);
 void bind_reports(py::module_& module);
+void bind_jackknife(py::module_& module);
 void bind_labels(py::module_& module);
 void bind_objects(py::module_& module);
 void bind_join(py::module_& module);

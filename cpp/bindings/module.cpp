@@ -8,6 +8,7 @@ PYBIND11_MODULE(_core, module) {
     bind_counting(module);
     bind_scores(module);
     bind_reports(module);
+    bind_jackknife(module);
     bind_labels(module);
     bind_objects(module);
     bind_join(module);

@@ -167,6 +167,18 @@ def match_objects(
 ) -> ObjectMatches:
     """`row` and `column` are the background's, or -1. Thresholds count in 1 / THRESHOLD_UNIT."""
 
+# The jackknife, given the scores by name and the fields of the sums that they draw on
+
+def jackknife(
+    table: Table, threads: int, scores: dict[str, float], sums: dict[str, Any], /
+) -> list[tuple[float, float, float]]:
+    """For each score its standard error, its bias, and the points that the error rests on."""
+
+def jackknife_changes(
+    table: Table, threads: int, scores: dict[str, float], sums: dict[str, Any], /
+) -> NDArray[np.float64]:
+    """For each score in turn, its change without a point of each cell and each row's singletons."""
+
 # Labels
 
 def integers_of(items: list[Any] | NDArray[Any], /) -> NDArray[np.int64] | None:

@@ -143,3 +143,28 @@ def test_demo(shell):
     scores = {name: float(score) for name, score in rows}
     assert list(scores) == ["acc", "nmi", "ari", "purity"]
     assert (scores["acc"], scores["ari"]) == pytest.approx((0.8, 0.64), abs=1e-3)
+
+
+def test_by_class(shell):
+    shell.write("p.txt", "1\n1\n2\n2\n2\n2\n")
+    command = ["t.csv:truth", "p.txt", "--by-class", "-m", "PUR,miou"]
+    (record,) = shell.scores(*command)
+    assert [(x["class"], x["match"], x["iou"]) for x in record["by_class"]] == [
+        ("x", "1", 2 / 3),
+        ("y", "2", 0.5),
+        ("z", None, 0),
+    ]
+    assert (record["purity"], record["miou"]) == pytest.approx((4 / 6, 7 / 18))
+    assert shell.run("score", *command).splitlines()[-1].split()[:6] == [
+        "p.txt",
+        "z",
+        "1",
+        "1",
+        "-",
+        "0",
+    ]
+    assert (
+        shell.run("score", *command, "--format", "csv")
+        .splitlines()[-1]
+        .startswith("p.txt,z,1,1,,0,")
+    )

@@ -21,6 +21,7 @@ from .._base.pickling import PickledByPublicName
 from .._base.types import Array, DataFrame, Labels, read_only
 from .._base.wording import plural
 from .._labels.distinct import python_labels
+from .._metrics.jackknife import standard_errors
 from .._metrics.registry import compute_scores, parse_metrics
 from .._metrics.sums import Sums
 from .._table import diagnostics, display, exports
@@ -188,6 +189,41 @@ class Contingency(PickledByPublicName):
     def _sums(self, average_method: AverageMethod = "arithmetic") -> Sums:
         mean = check_average_method(average_method)
         return Sums(self._table.core, self._threads, mean, self._known)
+
+    def standard_errors(
+        self,
+        metrics: str | Iterable[str] | None = None,
+        *,
+        average_method: AverageMethod = "arithmetic",
+    ) -> dict[str, float]:
+        """Estimate how much each score would vary over new samples of independent points.
+
+        This is the exact delete-one jackknife, with the matching of ACC held fixed. It needs whole
+        counts, and warns where an interval around the score would cover too rarely.
+
+        Parameters
+        ----------
+        metrics, average_method
+            As for `evaluate`. ACC, the purities, the pair scores, the B-cubed scores and the
+            entropy scores except AMI have a standard error. The others are refused.
+
+        Returns
+        -------
+        dict
+            The standard error of each metric, or NaN with fewer than two points.
+
+        References
+        ----------
+        Efron and Stein (1981), "The jackknife estimate of variance".
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> table = cm.Contingency.from_counts([[400, 100], [100, 400]])
+        >>> round(table.standard_errors("acc")["acc"], 4)
+        0.0127
+        """
+        return standard_errors(self._sums(average_method), parse_metrics(metrics))
 
     def match(self) -> Matching:
         """Find the one-to-one map between classes and clusters that matches most points."""

@@ -6,22 +6,17 @@ import argparse
 import functools
 import json
 from collections.abc import Sequence
-from typing import Any
 
-from .. import Contingency
 from .._base.wording import plural
 from .._files.inputs import read_inputs
 from .._files.reader import Column, parse_source
 from .._metrics.registry import parse_metrics
-from .._report.markup import FORMATS, Cell, Grid, as_csv, render
-from .._report.records import Record
+from .._report.markup import FORMATS, as_csv, render
 from ..experiments._comparison import Comparison
-from . import flags
-from .figures import save_plot
+from . import details, flags
+from .figures import save_plot, save_scores
 from .score_grid import score_grid
 from .scoring import count_table
-
-_MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_output(parser, (*FORMATS, "json"), digits=4)
     parser.add_argument(
         "--worst", type=flags.count, metavar="N", help="list the N worst splits and merges"
+    )
+    parser.add_argument(
+        "--by-class", action="store_true", help="add a row for each class; in CSV, just those rows"
     )
     parser.add_argument(
         "--confidence",
@@ -51,11 +49,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    metrics = parse_metrics(args.metrics and [name.lower() for name in args.metrics])
+    metrics = parse_metrics(args.metrics)
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
-    if args.by is not None and (args.worst or args.plot):
-        raise ValueError("--worst and --plot describe all the points, so they cannot go with --by.")
+    if args.by is not None and (args.worst or args.plot or args.by_class):
+        raise ValueError("--worst, --by-class and --plot describe all the points, unlike --by.")
     sources = list(map(parse_source, args.predictions))
     request = flags.request_of(args)._replace(by=args.by)
     inputs = read_inputs(parse_source(args.truth), sources, request, notes)
@@ -63,7 +61,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     comparison = Comparison(
         inputs.truth.side, inputs.weights, groups, metrics, args.average_method, args.confidence
     )
-    mistakes = []
+    extras = []
     for prediction in inputs.predictions:
         table = count_table(inputs, prediction, args)
         notes.append(
@@ -71,31 +69,31 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
             f"{prediction.side.name} ({plural(table.shape[1], 'cluster')})"
         )
         comparison.add(table, prediction.side)
-        mistakes.append(_mistakes(table, args.worst) if args.worst else {})
+        extras.append(details.of_table(table, args))
     names = _names([prediction.column for prediction in inputs.predictions])
     labels = comparison.group_labels
     keys = [{}] if labels is None else [{"group": label} for label in labels]
     records = [
-        {"method": name, **key, **record, **worst}
-        for name, found, worst in zip(names, comparison.records(), mistakes, strict=True)
+        {"method": name, **key, **record, **extra}
+        for name, found, extra in zip(names, comparison.records(), extras, strict=True)
         for key, record in zip(keys, found, strict=True)
     ]
     if args.plot:
         from .. import plot
 
-        draw: Any = functools.partial(plot.scores, records, metrics)
-        save_plot(
-            args.plot, [functools.partial(plot.contingency, table) if len(records) == 1 else draw]
-        )
+        if len(records) == 1:
+            save_plot(args.plot, [functools.partial(plot.contingency, table)])
+        else:
+            save_scores(args.plot, records, metrics)
 
     if args.format == "json":
         # JSON has no NaN.
         plain = [{name: x if x == x else None for name, x in row.items()} for row in records]
         return json.dumps(plain, indent=2, default=str) + "\n"
     if args.format == "csv":
-        return as_csv([records[0], *(record.values() for record in records)])
-    grids = [score_grid(records, metrics, args)]
-    grids += [_mistake_grid(records, x) for x in _MISTAKES if any(r.get(x) for r in records)]
+        rows = details.class_rows(records) if args.by_class else records
+        return as_csv([rows[0], *(row.values() for row in rows)])
+    grids = [score_grid(records, metrics, args), *details.grids(records, args.digits)]
     return "\n".join(render(grid, args.format) for grid in grids)
 
 
@@ -104,18 +102,3 @@ def _names(predictions: Sequence[Column]) -> list[str]:
     is_one_file = len({column.path for column in predictions}) == 1
     is_named = is_one_file and not any(x.name.isdecimal() or not x.name for x in predictions)
     return [column.name if is_named else column.title for column in predictions]
-
-
-def _mistakes(table: Contingency, count: int) -> Record:
-    return {kind: [x._asdict() for x in getattr(table, kind)(count)] for kind in _MISTAKES}
-
-
-def _mistake_grid(records: list[Record], kind: str) -> Grid:
-    def row(method: str, mistake: Record) -> list[Cell]:
-        parts = ", ".join(f"{label} ({count})" for label, count in mistake["parts"])
-        figures = (mistake[name] for name in ("size", "pairs", "n_parts"))
-        return [Cell(str(x)) for x in (method, mistake["label"], parts, *figures)]
-
-    blocks = [[row(record["method"], mistake) for mistake in record[kind]] for record in records]
-    header = ["method", _MISTAKES[kind], "largest parts", "size", "pairs", "parts"]
-    return Grid(header, list(filter(None, blocks)), n_names=3)

@@ -98,7 +98,7 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
         raise ValueError("A pattern of run files needs --truth, such as 'data/{dataset}.npy'.")
     if "method" not in map(str.lower, FIELD.findall(pattern)):
         raise ValueError(f"The pattern {pattern} needs a field {{method}}.")
-    metrics = parse_metrics([name.lower() for name in args.metrics or PROTOCOL_METRICS])
+    metrics = parse_metrics(args.metrics or PROTOCOL_METRICS)
     # The truth and the weights stay read from one run to the next.
     read = functools.lru_cache(maxsize=3)(read_file)
     rows = []

@@ -4,10 +4,19 @@
 `experiments`.
 """
 
+from ._agreement import agreement
 from ._compare import compare, compute_clustering_metrics
 from ._noise import add_noise
 from ._protocol import run
 from ._rank import rank
 from ._summary import summarize
 
-__all__ = ["add_noise", "compare", "compute_clustering_metrics", "rank", "run", "summarize"]
+__all__ = [
+    "add_noise",
+    "agreement",
+    "compare",
+    "compute_clustering_metrics",
+    "rank",
+    "run",
+    "summarize",
+]
