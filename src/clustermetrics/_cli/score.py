@@ -53,7 +53,9 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
     if args.by is not None and (args.worst or args.plot or args.by_class):
-        raise ValueError("--worst, --by-class and --plot describe all the points, unlike --by.")
+        raise ValueError(
+            "--worst, --by-class and --plot cover all points, and cannot go with --by."
+        )
     sources = list(map(parse_source, args.predictions))
     request = flags.request_of(args)._replace(by=args.by)
     inputs = read_inputs(parse_source(args.truth), sources, request, notes)

@@ -10,9 +10,8 @@ import numpy as np
 
 from .._base.extras import import_extra
 from .._base.wording import plural
-from .layout import WHOLE_LINES, split
 from .sheet import Loaded, Reading, Sheet, Values
-from .text import as_column, lines_of
+from .text import WHOLE_LINES, as_column, lines_of, split
 
 NAMES = ("line", "id")
 

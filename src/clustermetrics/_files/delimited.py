@@ -8,14 +8,14 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from .._base.errors import warn
-from .._base.wording import option
-from .header import NUMBER, Rows, Verdict
-from .layout import WHOLE_LINES, Layout, find_layout, split
-from .parsing import LONGEST_ROW, Opener, load_columns
+from .._base.wording import option, plural
+from .layout import FirstRow, Sample, column_names, find_separator, row_with, usual_width
+from .parsing import LONGEST_ROW, Layout, Opener, load_columns
 from .sheet import PEEKED_ROWS, Loaded, Peek, Reading, Sheet
-from .text import lines_of
+from .text import NUMBER, WHOLE_LINES, Rows, lines_of, missing_markers, split
 
 _TAIL_BYTES = 2**16
+_SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
 
 
 def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Collection[str]) -> Sheet:
@@ -24,12 +24,7 @@ def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Collecti
         lines.append(line)
         if (size := size + len(line)) > LONGEST_ROW // 4 and len(lines) > 2:
             break
-    layout = find_layout([line.removeprefix("\ufeff") for line in lines], reading, wanted)
-    if layout.header is Verdict.WEAK_HEADER:
-        warn(
-            f"Line {layout.first_line + 1} of {name} ({', '.join(layout.names)[:60]}) is taken as "
-            f"a header. Pass {option('header', False)} if it is data, or {option('header', True)}."
-        )
+    layout = _find_layout(name, [line.removeprefix("\ufeff") for line in lines], reading, wanted)
     start = len("".join(lines[: layout.data_line]).encode())
 
     last_rows = functools.cache(lambda: _last_rows(opened(), start, layout))
@@ -50,7 +45,57 @@ def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Collecti
         return Peek(*([row[place] for row in x if len(row) == len(layout.names)] for x in ends))
 
     sep = "" if layout.sep == WHOLE_LINES else layout.sep
-    return Sheet(layout.names, layout.describe(), load, peek, sep=sep)
+    return Sheet(layout.names, layout.form, load, peek, sep=sep)
+
+
+def _find_layout(name: str, lines: list[str], reading: Reading, wanted: Collection[str]) -> Layout:
+    """The rules decide what the user's overrides leave open."""
+    skip, header = reading.skip or 0, reading.header
+    sep = (
+        find_separator(lines[skip:], wanted) if reading.sep is None else reading.sep or WHOLE_LINES
+    )
+    rows, spans = split(lines[skip:], sep)
+    if not rows:
+        raise ValueError(f"it is empty below line {skip}" if skip else "it is empty")
+    sample = Sample(rows, usual_width(rows), set(missing_markers(reading)))
+    named = None if header is False else row_with(wanted, rows)
+    top = 0 if reading.skip is not None else named
+    if top is None:
+        top = next(x for x in range(len(rows)) if x + 1 == len(rows) or not sample.is_title(x))
+    start, end = (skip + line for line in spans[top])
+    if header is None:
+        has_data_above = any(len(x) == sample.width and x in rows[top + 1 :] for x in rows[:top])
+        verdict = (
+            sample.judge(top) if top != named else "weak header" if has_data_above else "header"
+        )
+        header = _is_header(verdict, name, f"line {start + 1} ({', '.join(rows[top])[:60]})")
+
+    form = (
+        "one label a line"
+        if sep == WHOLE_LINES
+        else f"split at {_SEPARATOR_NAMES.get(sep, repr(sep))}"
+    )
+    if header:
+        names = column_names(rows[top], rows[top + 1 :])
+        return Layout(sep, names, end, rows[top + 1 :], f"{form}, header on line {start + 1}")
+    form += ", no header"
+    if rows[top] == [str(number) for number in range(sample.width)]:
+        form += f" (pass {option('header', True)} if pandas wrote one)"
+    start = start if top else skip  # an empty first line may be a missing label
+    form += f", {plural(start, 'line')} skipped" if start else ""
+    return Layout(sep, [""] * sample.width, start, rows[top:], form)
+
+
+def _is_header(verdict: FirstRow, name: str, line: str) -> bool:
+    yes, no = option("header", True), option("header", False)
+    if verdict == "doubtful":
+        raise ValueError(
+            f"{line} may be a header or data. Pass {yes} or {no}, {option('skip')} if it is a "
+            f"title, or {option('clusters', True)} if each line lists one cluster"
+        )
+    if verdict == "weak header":
+        warn(f"In {name}, {line} is taken as a header. Pass {no} if it is data, or else {yes}.")
+    return verdict != "data"
 
 
 def _may_cut_labels(layout: Layout, places: Sequence[int]) -> bool:

@@ -5,20 +5,27 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.wording import option, plural
-from .layout import Layout
 from .sheet import Loaded, Reading
-from .text import in_arrow, may_hold_spaces, missing_markers, not_text_error, trimmed
+from .text import Rows, in_arrow, may_hold_spaces, missing_markers, not_text_error, trimmed
 
 LONGEST_ROW = 2**24  # bytes
 _RUNS_ON = "runs over several lines. Is a quotation mark never closed?"
 Opener = Callable[[], Any]
+
+
+class Layout(NamedTuple):
+    sep: str
+    names: list[str]  # one for each field of a row; empty text where there is no name
+    data_line: int  # the number of lines above the data
+    rows: Rows  # the first rows of data
+    form: str  # all this in words
 
 
 def load_columns(
@@ -82,7 +89,7 @@ def _parse(
         if ragged:
             raise ValueError(
                 f"the row {ragged[0].text[:60]!r} has {plural(ragged[0].actual_columns, 'field')}, "
-                f"not {len(names)} ({layout.describe()}). Mend it, or pass {option('sep')} or "
+                f"not {len(names)} ({layout.form}). Mend it, or pass {option('sep')} or "
                 f"{option('skip')}, or {option('clusters', True)} if each line lists one cluster"
             ) from None
         if "Empty CSV" in str(error):

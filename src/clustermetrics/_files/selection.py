@@ -6,8 +6,8 @@ import fnmatch
 from collections.abc import Callable, Collection
 
 from .._base.wording import either, option, plural
-from .header import plain_name
 from .sheet import Sheet
+from .text import plain_name
 
 _LISTED = 30
 # From the strictest. AnnData keeps the columns of its points in `obs`.

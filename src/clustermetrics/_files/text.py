@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import csv
 import io
 import itertools
 import re
@@ -16,8 +17,30 @@ from .._base.extras import import_extra
 from .._base.wording import option
 from .sheet import Reading, Values
 
+Rows = list[list[str]]
+# Stands in for the separator where each line is one label.
+WHOLE_LINES = "\x1f"
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 _NA = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+
+def split(lines: Sequence[str], sep: str) -> tuple[Rows, list[tuple[int, int]]]:
+    """The rows that are not empty, and the lines at which each starts and ends."""
+    csv.field_size_limit(max(csv.field_size_limit(), sum(map(len, lines))))
+    reader = csv.reader((" ".join(x.split()) if sep == " " else x for x in lines), delimiter=sep)
+    rows, spans, start = [], [], 0
+    for cells in reader:
+        if any(row := [cell.strip() for cell in cells]):
+            rows.append(row)
+            spans.append((start, reader.line_num))
+        start = reader.line_num
+    return rows, spans
+
+
+def plain_name(name: str) -> str:
+    """A name without letter case, or the marks with which some formats start a header."""
+    return name.lstrip("#@ ").casefold()
 
 
 def missing_markers(reading: Reading) -> list[str]:

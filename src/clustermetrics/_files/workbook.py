@@ -13,9 +13,8 @@ from typing import Any
 from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.wording import option
-from .header import plain_name
 from .sheet import Reading
-from .text import in_arrow
+from .text import in_arrow, plain_name
 
 
 def workbook_opener(
