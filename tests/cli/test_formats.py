@@ -63,7 +63,8 @@ def test_partition_values_are_text(shell):
 
 
 @pytest.mark.parametrize(
-    "later", ["t,p\nb,2\n", "b,2\n", "p,t\n2,b\n", "# part 2\nt,p\n\nb,2\n", "t,p\r\nb,2"]
+    "later",
+    ["t,p\nb,2\n", "b,2\n", "P,T\n2,b\n", "p,t\n2,b\n", "# part 2\nt,p\n\nb,2\n", "t,p\r\nb,2"],
 )
 def test_text_parts(shell, later):
     shell.write("d/part-0.csv", "t,p\n")
@@ -290,3 +291,13 @@ def test_a_damaged_file_is_named(shell, name, content):
     shell.write(name, content)
     path = name.partition("/")[0]
     assert f"Cannot read {path}" in shell.error("score", path, path)
+
+
+def test_colours_that_are_not_plain_get_a_warning(shell):
+    colours = np.stack([MASK, MASK * 2, MASK * 0, 255 - (MASK == 4)], -1).astype("u1")
+    Image.fromarray(colours).save("f.png")
+    with pytest.warns(UserWarning, match="partly transparent"):
+        assert labels("f.png") == (MASK * 513 + (MASK == 4) * 2**24).tolist()
+    tifffile.imwrite("f.tif", colours[..., :3].astype("u2"), photometric="rgb")
+    with pytest.warns(UserWarning, match="read as a volume of shape"):
+        labels("f.tif")

@@ -90,6 +90,8 @@ def test_clusters_beside_other_forms(shell):
         assert shell.scores(*command.split())[0]["ari"] == 1
     shell.write("c", "1 2 4\n3\n5 6\n")
     assert "counted from 0" in shell.error("score", "labels", "c", "--pred-clusters")
+    shell.write("c", "[1, 2]\n[3]\n")
+    assert "brackets" in shell.error("score", "c", "c", "--clusters")
     shell.write("c", "1 2\n\n2 3\n")
     assert "'2' in two clusters, lines 1 and 3" in shell.error("score", "c", "c", "--clusters")
 

@@ -168,3 +168,9 @@ def test_by_class(shell):
         .splitlines()[-1]
         .startswith("p.txt,z,1,1,,0,")
     )
+
+
+@pytest.mark.parametrize("spelling", ["2.00", "02", "+2", "2e0"])
+def test_a_label_in_another_spelling_is_refused(shell, spelling):
+    shell.write("p.txt", "1\n" * 5 + spelling)
+    assert f"but has '{spelling}'" in shell.error("score", "t.csv:truth", "p.txt", "--noise=2")

@@ -178,3 +178,11 @@ def test_a_fractional_weight_on_a_point_that_is_left_out(true, pred, options):
     assert pickle.loads(pickle.dumps(table)) == table
     with pytest.raises(ValueError, match="whole"):
         cm.evaluate([0, 0, true], [0, 0, pred], "ari", sample_weight=[0.5] * 3, **options)
+
+
+def test_new_labels_avoid_those_that_mean_something_else():
+    match = cm.contingency([0, 0, 1, 1, 1, 2], [0, 0, 1, 1, 5, 1], ignore=2).match()
+    assert match.relabel([0, 5, 9], 3, keep_spare=True).tolist() == [0, 4, 3]
+    assert match.relabel([0, 5], keep_spare=True, dtype="u1").tolist() == [0, 3]
+    with pytest.raises(ValueError, match="change or merge"):
+        cm.contingency(["oak"], [1]).match().relabel([1], dtype="U2")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,7 @@ class Matching(PickledByPublicName):
     __slots__ = (
         "_classes",
         "_counts",
+        "_ignored",
         "_is_cluster",
         "_pred_labels",
         "_spare",
@@ -59,7 +61,8 @@ class Matching(PickledByPublicName):
     _counts: Array
     _is_cluster: Array  # False where a class is matched to a noise singleton
     _total: int | float
-    _classes: Array  # the unmatched ones too. This and `_spare` are absent from pickles of 1.0
+    _classes: Array  # the unmatched ones too. This and the next are absent from pickles of 1.0
+    _ignored: frozenset[Any]
     _spare: Array  # the clusters that have no class
 
     def __init__(self) -> None:
@@ -117,12 +120,12 @@ class Matching(PickledByPublicName):
             other holds both the true labels and `unmatched`.
         """
         labels, codes = factorized(loaded(side_of(labels_pred, "labels_pred", 0)).labels)
-        pairs = self._pairs_for(labels)
+        pairs, unmatched = self._pairs_for(labels), plain_scalar(unmatched)
         known, classes = self._pred_labels[pairs], self._true_labels[pairs]
         if keep_spare:
             known, classes = (
                 concatenate([known, self._spare_clusters()]),
-                concatenate([classes, self._spare_names()]),
+                concatenate([classes, self._spare_names(unmatched)]),
             )
         joined, places = unify(concatenate([known, labels]))
         target_of = np.full(len(joined), len(known))
@@ -130,13 +133,14 @@ class Matching(PickledByPublicName):
         # The last target is that of code -1, a missing label.
         targets = np.append(target_of[places[len(known) :]], len(known))
 
-        unmatched = plain_scalar(unmatched)
         is_used = len(known) in targets[:-1] or codes.min(initial=0) < 0
         if unmatched == -1 and is_used and is_among(self._true_labels, [-1]).any():
             warn(
                 "Unmatched points become -1, which is also a true label. Pass another `unmatched`."
             )
         names = concatenate([classes, narrowest_array([unmatched])])
+        if dtype is not None and len(classes) and not is_used:  # then `unmatched` need not fit
+            names = concatenate([classes, classes[:1]])
         renamed: Array = (names if dtype is None else _converted(names, dtype))[targets][codes]
         return renamed
 
@@ -147,12 +151,15 @@ class Matching(PickledByPublicName):
             )
         return self._spare
 
-    def _spare_names(self) -> Array:
+    def _spare_names(self, unmatched: Any) -> Array:
         if self._classes.dtype.kind in "iubf" and len(self._classes):
             first = max(int(self._classes.max()), -1) + 1
-            return narrowest_array(list(range(first, first + len(self._spare))))
+            free = (x for x in itertools.count(first) if x != unmatched and x not in self._ignored)
+            return narrowest_array(list(itertools.islice(free, len(self._spare))))
         names = [f"spare {label}" for label in python_labels(self._spare)]
-        while is_among(self._classes, names).any():
+        while is_among(self._classes, names).any() or not {unmatched, *self._ignored}.isdisjoint(
+            names
+        ):
             names = [f"spare {name}" for name in names]
         if len(set(names)) < len(names):  # as for 1 and "1"
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
@@ -196,8 +203,11 @@ def _converted(names: Array, dtype: Any) -> Array:
         and names.dtype.kind in "iubf"
         and converted.tolist() != names.tolist()
     )
-    if is_changed or len(unify(converted)[0]) < len(unify(names)[0]):
-        raise InvalidParameterError(f"dtype={dtype!r} would change or merge some labels.")
+    is_cut = converted.dtype.kind == "U" and converted.tolist() != names.astype(str).tolist()
+    if is_changed or is_cut or len(unify(converted)[0]) < len(unify(names)[0]):
+        raise InvalidParameterError(
+            f"dtype={dtype!r} would change or merge some labels, or `unmatched`."
+        )
     return converted
 
 
@@ -210,7 +220,7 @@ def matching_of(table: LabelledTable, match: _core.Match) -> Matching:
     matching._true_labels = table.true_labels[rows]
     matching._pred_labels = names[match.columns[rows]]
     matching._counts = match.counts[rows]
-    matching._total = table.core.total
+    matching._total, matching._ignored = table.core.total, table.rules.ignore
     is_spare = np.ones(table.core.n_columns + 1, bool)  # the last is for column -1
     is_spare[match.columns] = False
     matching._classes, matching._spare = table.true_labels, table.pred_labels[is_spare[:-1]]

@@ -11,7 +11,6 @@ from .._base.scalars import as_number
 from .._base.wording import option
 from .._files.inputs import Inputs, Labelled
 from .._files.text import is_text
-from .._labels.checks import mistyped
 from .._labels.distinct import decode_keys, distinct_keys, is_among
 from .._labels.sides import Unread, loaded
 from .._tabulate.by_blocks import in_blocks
@@ -43,7 +42,9 @@ def typed_label(name: str, text: str, labelled: Labelled) -> Any:
         labels, _ = decode_keys(part.labels, distinct_keys(part.labels))
         if is_among(labels, [label]).any():
             return label
-    if is_text(column.values) and (twin := mistyped(labels, [label]).get(label)) is not None:
+    spelt = as_number(text) if is_text(column.values) else None
+    twins = (x for x in labels.tolist() if as_number(x) == spelt) if spelt is not None else iter(())
+    if (twin := next(twins, None)) is not None:
         raise ValueError(
             f"{side.name} has no label {text!r}, but has {twin!r}. Labels are text as written, "
             f"so pass {option(name, twin)}."

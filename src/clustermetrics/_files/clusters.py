@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.extras import import_extra
 from .._base.wording import plural
-from .sheet import Loaded, Reading, Sheet, Values
+from .sheet import PEEKED_ROWS, Loaded, Reading, Sheet, Values
 from .text import WHOLE_LINES, as_column, lines_of, split
 
 NAMES = ("line", "id")
@@ -21,6 +21,10 @@ def open_clusters(stream: Any, reading: Reading) -> Sheet:
     skip = reading.skip or 0
     lines = [line.removeprefix("\ufeff") for line in lines_of(stream)][skip:]
     lines = ["\n" if re.match(r"\s*#(\s|$)", line) else line for line in lines]
+    if any(re.fullmatch(r"\s*[\[{(].*[\]})],?\s*", line) for line in lines[:PEEKED_ROWS]):
+        raise ValueError(
+            "its lines are in brackets, which would count as parts of ids. Remove them"
+        )
     bare = re.sub(r'"[^"]*"', "", "".join(lines))
     sep = next((x for x in "\t;," if x in bare), " ") if reading.sep is None else reading.sep
     rows, spans = split(lines, sep or WHOLE_LINES)

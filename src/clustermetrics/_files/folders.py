@@ -15,7 +15,7 @@ from .._base.wording import plural
 from .delimited import open_delimited
 from .parquet import open_parquet
 from .sheet import Loaded, Peek, Reading, Sheet, naming
-from .text import cleaned, text_opener
+from .text import cleaned, plain_name, text_opener
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
@@ -40,9 +40,11 @@ def open_folder(folder: Path, reading: Reading, wanted: Collection[str]) -> Shee
     def place_in(sheet: Sheet, place: int) -> int:
         if len(sheet.names) == width and (sheet.names == first.names or not any(sheet.names)):
             return place
-        if not names[place] or names[place] not in sheet.names:
+        own = list(map(plain_name, sheet.names)) if names[place] not in sheet.names else sheet.names
+        name = names[place] if names[place] in sheet.names else plain_name(names[place])
+        if not name or name not in own:
             raise ValueError(f"it lacks the first part's column {names[place] or place + 1!r}")
-        return sheet.names.index(names[place])
+        return own.index(name)
 
     def load(places: Sequence[int]) -> Loaded:
         stored = [place for place in places if place < width] or [0]  # one tells the rows
@@ -107,6 +109,8 @@ def _open_part(path: Path, reading: Reading, wanted: list[str], earlier: list[Sh
     names, reading = list(filter(None, earlier[0].names)), reading._replace(sep=earlier[0].sep)
     sheet = open_delimited(str(path), opened, reading._replace(header=False), ())
     columns = (sheet.peek(place, 0) for place in range(len(sheet.names)))
-    if any(column and column.head[0] in names for column in columns):
+    if any(
+        column and plain_name(column.head[0] or "") in map(plain_name, names) for column in columns
+    ):
         return open_delimited(str(path), opened, reading._replace(header=True), names)
     return sheet
