@@ -33,10 +33,13 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/core/*.cpp)
 add_library(clustermetrics_core STATIC ${core_sources})
 target_include_directories(clustermetrics_core PUBLIC cpp/core)
 target_link_libraries(clustermetrics_core PUBLIC Threads::Threads)
+target_precompile_headers(clustermetrics_core PRIVATE cpp/core/base/runtime.hpp cpp/core/table.hpp)
 
 set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core ${binding_sources})
 target_link_libraries(_core PRIVATE clustermetrics_core)
+# Nearly all of the time that a binding takes to compile goes to pybind11's headers.
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 install(TARGETS _core LIBRARY DESTINATION clustermetrics)

@@ -71,7 +71,7 @@ auto with_sums(const CoreTable& self, int threads, const py::dict& values, const
 py::object spreads(const CoreTable& self, int threads, const py::dict& values,
                    const py::dict& known) {
     py::list result;
-    for (const Spread& spread : with_sums(self, threads, values, known, jackknife)) {
+    for (const Uncertainty& spread : with_sums(self, threads, values, known, jackknife)) {
         result.append(py::make_tuple(spread.standard_error, spread.bias, spread.support));
     }
     return result;

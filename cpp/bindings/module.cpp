@@ -1,6 +1,7 @@
 #include "bindings.hpp"
 
-PYBIND11_MODULE(_core, module) {
+// Tables are immutable and each call has its own runtime, so nothing here relies on the GIL.
+PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
     using namespace clustermetrics::bindings;
     module.doc() = "The private C++ core of clustermetrics. See _core.pyi.";
     bind_threads(module);

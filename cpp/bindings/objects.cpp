@@ -8,8 +8,16 @@
 namespace clustermetrics::bindings {
 namespace {
 
-// The items of a list or of a contiguous object array, as they are now. Empty for anything else.
+#ifdef Py_GIL_DISABLED
+constexpr bool kHasGil = false;
+#else
+constexpr bool kHasGil = true;
+#endif
+
+// The items of a list or of a contiguous object array, as they are now. Empty for anything else,
+// and without the GIL, when another thread could free them at any moment.
 std::span<PyObject* const> stored_items(const py::object& items, bool is_object_array) {
+    if (!kHasGil) return {};
     if (is_object_array) {
         const auto array = py::reinterpret_borrow<py::array>(items);
         if (array.ndim() != 1 || array.strides()[0] != sizeof(PyObject*)) return {};

@@ -87,8 +87,8 @@ double gain_by_chance(std::span<const Line> lines, Runtime& runtime) {
 
 }  // namespace
 
-std::vector<Spread> jackknife(const Table<Whole>& table, const WholeSums& sums,
-                              std::span<const ScoreValue> scores, Runtime& runtime) {
+std::vector<Uncertainty> jackknife(const Table<Whole>& table, const WholeSums& sums,
+                                   std::span<const ScoreValue> scores, Runtime& runtime) {
     const LeaveOneOut source(table, sums, runtime);
     const std::size_t blocks = ceil_div(source.place_count(), kBlock);
     std::vector<Moments> parts(blocks * scores.size());
@@ -107,7 +107,7 @@ std::vector<Spread> jackknife(const Table<Whole>& table, const WholeSums& sums,
     const double of_rows = has_maximum ? gain_by_chance(source.rows(), runtime) / total : 0;
     const double of_columns = has_maximum ? gain_by_chance(source.columns(), runtime) / total : 0;
 
-    std::vector<Spread> spreads;
+    std::vector<Uncertainty> spreads;
     for (std::size_t i = 0; i < scores.size(); ++i) {
         Moments all;
         for (std::size_t block = 0; block < blocks; ++block) all.join(parts[i * blocks + block]);

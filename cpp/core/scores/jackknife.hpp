@@ -8,7 +8,7 @@
 
 namespace clustermetrics {
 
-struct Spread {
+struct Uncertainty {
     double standard_error;
     double bias;  // an estimate of how far the score lies above that of the population
     // The number of points that the variance rests on: (sum of squares)^2 / sum of fourth powers.
@@ -16,8 +16,8 @@ struct Spread {
 };
 
 // The table has at least two points.
-std::vector<Spread> jackknife(const Table<Whole>& table, const WholeSums& sums,
-                              std::span<const ScoreValue> scores, Runtime& runtime);
+std::vector<Uncertainty> jackknife(const Table<Whole>& table, const WholeSums& sums,
+                                   std::span<const ScoreValue> scores, Runtime& runtime);
 
 // For each score in turn, its change without one point of each place of `LeaveOneOut`.
 Buffer<double> jackknife_changes(const Table<Whole>& table, const WholeSums& sums,
