@@ -44,7 +44,7 @@ if _typing.TYPE_CHECKING:
 
     METRICS = _FACTS
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 __all__ = [
     "Accumulator",

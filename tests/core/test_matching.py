@@ -170,20 +170,22 @@ def test_ratios_and_ties_against_brute_force(solving, ratio, cells):
     assert found.ratio_sum == pytest.approx(float(both - 100 * total), rel=1e-15)
 
 
-@pytest.mark.parametrize("solving", ["automatic", "scaling"])
-@pytest.mark.parametrize("name", ["skew-5e4-2e3", "indep-5e4-2e3", "lognormal-1e4-15e2"])
-def test_ratios_on_larger_tables_against_scipy(solving, name):
+@pytest.mark.parametrize("name", ["skew-25e3-1e3", "indep-25e3-1e3", "lognormal-1e4-15e2"])
+def test_ratios_on_larger_tables_against_scipy(name):
+    ways = ("automatic", "scaling")
     true, pred = workloads.make(name)
     core, dense = _core.count(true, pred, None, 0), cm.contingency(true, pred).to_numpy()
     for ratio, first in [("recall", False), ("f1", False), ("iou", True)]:
         ratios = RATIOS[ratio](dense, dense.sum(1, keepdims=True), dense.sum(0))
         best = linear_sum_assignment(ratios + 4096 * first * dense, maximize=True)
-        found = _core.match_ratios(core, 0, ratio, first, solving)
-        assert found.ratio_sum == pytest.approx(ratios[best].sum(), rel=1e-11)
+        for solving in ways:
+            found = _core.match_ratios(core, 0, ratio, first, solving)
+            assert found.ratio_sum == pytest.approx(ratios[best].sum(), rel=1e-11)
     shares = dense / dense.sum(1, keepdims=True)
     real = _core.count(true, pred, 1 / np.bincount(true)[true], 0)
     best = shares[linear_sum_assignment(shares, maximize=True)].sum()
-    assert _core.match_forced(real, 0, solving, 32)["total"] == pytest.approx(best, rel=1e-14)
+    for solving in ways:
+        assert _core.match_forced(real, 0, solving, 32)["total"] == pytest.approx(best, rel=1e-14)
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -157,7 +157,7 @@ def test_scores_come_in_the_order_asked():
     assert list(cm.evaluate([0], [0], "vi")) == ["vi"]
 
 
-@pytest.mark.parametrize("metrics", ["accuracy", ["acc", "NMI"], [], 3, [None]])
+@pytest.mark.parametrize("metrics", ["accuracy", ["acc", "N.M.I."], [], 3, [None]])
 def test_bad_metric_names(metrics):
     with pytest.raises(ValueError, match="metrics"):
         cm.evaluate([0], [0], metrics)

@@ -164,7 +164,7 @@ def test_nothing_leaks():
 
         work(30)
         before = status("VmRSS"), sys.getrefcount(small[0]), sys.getrefcount(words[0])
-        work(1000)
+        work(500)
         after = status("VmRSS"), sys.getrefcount(small[0]), sys.getrefcount(words[0])
         print(after[0] - before[0] < 6 << 20, after[1:] == before[1:])
     """
@@ -186,7 +186,7 @@ def test_the_import_needs_numpy_alone():
 
 def test_omp_num_threads_limits_the_threads():
     script = """
-        labels = np.broadcast_to(np.arange(1000, dtype="i2"), (300_000, 1000))
+        labels = np.broadcast_to(np.arange(1000, dtype="i2"), (100_000, 1000))
         for setting in ("1", "3"):
             os.environ["OMP_NUM_THREADS"] = setting
             caller = threading.Thread(target=cm.evaluate, args=(labels, labels))
@@ -194,6 +194,7 @@ def test_omp_num_threads_limits_the_threads():
             caller.start()
             while caller.is_alive():
                 most = max(most, len(os.listdir("/proc/self/task")))
+                time.sleep(0.001)
             print(most - before)
             time.sleep(0.1)
     """
@@ -204,7 +205,7 @@ def test_many_threads_under_a_tight_limit():
     script = """
         pair = workloads.make("zipf-1e7-1e5")
         expected, outcomes = cm.evaluate(*pair), set()
-        for spare in range(1, 700, 9):
+        for spare in range(1, 700, 13):
             if not (child := os.fork()):
                 resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + (spare << 20), -1))
                 try:

@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# Each script here starts in the checkout, with a scratch folder and with warnings as errors.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+export SKBUILD_CMAKE_DEFINE=CLUSTERMETRICS_WERROR=ON
+
+# What the tests in tests/core import.
+# shellcheck disable=SC2034
+core_test_needs=(hypothesis mpmath numpy pyarrow pytest scikit-learn scipy threadpoolctl)
