@@ -88,7 +88,7 @@ def main() -> None:
             publish("machine", machine())
             publish(name, without_targets("\n".join(lines)))
             if name == "growth":
-                growth.figure().savefig(ROOT / "docs/performance.png", dpi=110)
+                growth.figure().savefig(ROOT / "docs/figures/performance.png", dpi=110)
     print(f"\nThe answers agree. Targets missed: {misses}.")
 
 

@@ -3,9 +3,11 @@
 import doctest
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 import clustermetrics as cm
 from clustermetrics._cli import build_parser, main
@@ -35,12 +37,13 @@ def test_docstrings(thing):
     [page for page in PAGES if re.search("```(py|console)", page.read_text("utf-8"))],
     ids=lambda page: page.name,
 )
-def test_pages(page, tmp_path, monkeypatch, capsys):
+def test_pages(page, tmp_path, monkeypatch, capsys, request):
     monkeypatch.chdir(tmp_path)
     names = {}
     for file_name, language, text in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
-            exec(text, names)
+            with threadpool_limits(1):  # scikit-learn's threads spin, and crawl on a busy machine
+                exec(text, names)
         elif language == "pycon":
             test = doctest.DocTestParser().get_doctest(text, names, page.name, None, 0)
             assert failures(test) == 0
@@ -53,6 +56,10 @@ def test_pages(page, tmp_path, monkeypatch, capsys):
             assert capsys.readouterr().out == output
         elif text.startswith("clustermetrics "):  # on files that the reader brings
             build_parser().parse_args(shlex.split(text)[1:])
+    for figure in tmp_path.glob("*.png"):
+        assert f"(figures/{figure.name})" in page.read_text("utf-8")
+        if request.config.getoption("--write-figures"):
+            shutil.copy(figure, ROOT / "docs/figures")
     if "results" in names:
         assert names["results"]["error"].isna().all()
         assert Path("accuracy.pdf").stat().st_size
@@ -71,3 +78,26 @@ def test_every_metric_is_described():
     for name in cm.evaluate([0], [0], "all"):
         assert f"`{name}`" in manual
         assert re.search(rf"\b{name}\b", cm.evaluate.__doc__)
+
+
+def test_the_reference_lists_every_public_name():
+    listed = re.findall(r"^\.\. auto\w+:: (\S+)$", (ROOT / "docs/api.md").read_text("utf-8"), re.M)
+    names = [*cm.__all__, "experiments", "plot"]
+    assert sorted(listed) == sorted(f"clustermetrics.{name}" for name in names)
+
+
+def test_every_metric_has_a_paper():
+    papers = (ROOT / "docs/papers.md").read_text("utf-8")
+    assert [name for name in cm.METRICS if f"`{name}`" not in papers] == []
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("pyproject.toml", 'version = "{}"'),
+        ("CITATION.cff", "version: {}"),
+        ("docs/changelog.md", "## {}"),
+    ],
+)
+def test_the_version_is_the_same_everywhere(path, line):
+    assert line.format(cm.__version__) in (ROOT / path).read_text("utf-8").splitlines()

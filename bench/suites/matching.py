@@ -13,7 +13,7 @@ from .. import hostile, peers
 from ..duality import proven_total
 from ..report import Rows, at_most, check, duration, memory
 from ..timing import Timed, best_of, capped, peak_bytes
-from ..workloads import make
+from ..workloads import Pair, make
 from .scores import SKLEARN_SECONDS
 
 HARD = (
@@ -70,26 +70,28 @@ def hostile_labels() -> Rows:
     return _beside_sklearn(HOSTILE, 1)
 
 
-def _beside_solvers(name: str, table: cm.Contingency) -> list[str]:
-    (ours,) = best_of(table.match)
-    theirs = [capped(peer, table.to_scipy()) for peer in peers.MATCHING.values()]
-    check(int(ours.answer.counts.sum()), *theirs)
+def _beside_solvers(name: str, pair: Pair, weights: np.ndarray | None = None) -> list[str]:
+    # The core is called directly, since a public table would keep its first matching.
+    core = _core.count(*pair, weights, 0)
+    (ours,) = best_of(functools.partial(_core.match, core, 0))
+    assert ours.answer.total == proven_total(core)
+    matrix = cm.contingency(*pair, sample_weight=weights).to_scipy()
+    theirs = [capped(peer, matrix) for peer in peers.MATCHING.values()]
+    check(ours.answer.total, *theirs)
     return [name, duration(ours), *map(duration, theirs)]
 
 
 def solvers() -> Rows:
     yield "Table", "Ours", *peers.MATCHING
     for name in ("noisy-1e7-1e3", "indep-1e7-3e3", "indep-1e6-1e5", "chain-1e7-1e6"):
-        yield _beside_solvers(name, cm.contingency(*make(name)))
+        yield _beside_solvers(name, make(name))
 
 
 def wars() -> Rows:
     yield "Table", "Ours", *peers.MATCHING
     for war in hostile.WARS:
         rows, columns, counts = war(WAR_CLUSTERS, np.random.default_rng(0))
-        table = cm.contingency(rows, columns, sample_weight=counts)
-        assert table.match().counts.sum() == proven_total(_core.count(rows, columns, counts, 0))
-        yield _beside_solvers(war.__name__, table)
+        yield _beside_solvers(war.__name__, (rows, columns), counts)
 
 
 # The worst that a search over families, sizes and seeds found for weights that depend on the sizes.

@@ -1,6 +1,7 @@
 """Other Python threads, helpful or not."""
 
 import contextlib
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,26 @@ import pytest
 
 import clustermetrics as cm
 from bench import workloads
+
+
+@contextlib.contextmanager
+def repeating(action):
+    """Another thread does this over and over."""
+    started, stop = threading.Event(), threading.Event()
+
+    def repeat():
+        started.set()
+        while not stop.is_set():
+            action()
+
+    with ThreadPoolExecutor(1) as pool:
+        repeated = pool.submit(repeat)
+        try:
+            started.wait()
+            yield
+        finally:
+            stop.set()
+        repeated.result()
 
 
 def test_concurrent_calls():
@@ -22,30 +43,56 @@ def test_concurrent_calls():
 
 @pytest.mark.parametrize("name", ["noisy-2e5-10", "noisy-2e5-1e4", "ids-2e5-1e3"])
 @pytest.mark.parametrize("weight", [None, 1, 0.5])
-def test_inputs_that_change_during_the_call(name, weight):
+def test_inputs_that_change_to_other_valid_values(name, weight):
+    """Labels move among the same classes, so nearly every call can score a mixture."""
     true, pred = workloads.make(name)
     weights = weight and np.full(len(true), weight)
-    original, stop = true.copy(), threading.Event()
+    original, total = true.copy(), len(true) * (weight or 1)
+    expected = cm.contingency(true, pred, sample_weight=weights)
+    # One point of each class stays, so that no mixture lacks a class.
+    moving = np.setdiff1d(np.arange(0, len(true), 3), np.unique(true, return_index=True)[1])
 
     def scribble():
-        rng = np.random.default_rng(0)
-        while not stop.is_set():
-            true[::3] = rng.integers(-(2**63), 2**63 - 1)
-            if weight:
-                weights[::5] = rng.choice([-1, 0, 2**62])
-                weights[:] = weight
-            true[:] = original
+        true[moving] = original[moving[::-1]]
+        true[moving] = original[moving]
 
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(scribble)
-        try:
-            for _ in range(12):
-                with contextlib.suppress(RuntimeError, ValueError):
-                    scores = cm.evaluate(true, pred, ["acc", "nmi"], sample_weight=weights)
-                    assert all(0 <= score <= 1 for score in scores.values())
-        finally:
-            stop.set()
-    assert cm.evaluate(true, pred) == cm.evaluate(original, pred)
+    with repeating(scribble):
+        tables = [cm.contingency(true, pred, sample_weight=weights) for _ in range(6)]
+    for table in tables:
+        assert table.total == total
+        assert np.array_equal(table.true_labels, expected.true_labels)
+        assert np.array_equal(table.pred_sizes, expected.pred_sizes)
+    assert cm.contingency(true, pred, sample_weight=weights) == expected
+
+
+@pytest.mark.parametrize("name", ["noisy-2e5-10", "noisy-2e5-1e4", "ids-2e5-1e3"])
+@pytest.mark.parametrize("weight", [None, 1, 0.5])
+def test_inputs_that_change_during_the_call(name, weight):
+    """Any call may fail here, but only for what was written, and none spoils a later call."""
+    true, pred = workloads.make(name)
+    weights = weight and np.full(len(true), weight)
+    original, rng = true.copy(), np.random.default_rng(0)
+    expected = cm.evaluate(true, pred, ["acc", "nmi"], sample_weight=weights)
+
+    def scribble():
+        true[::3] = rng.integers(-(2**63), 2**63 - 1)
+        if weight:
+            weights[::5] = rng.choice([-1, 0, 2**62])
+            weights[:] = weight
+        true[:] = original
+
+    messages = []
+    with repeating(scribble):
+        for _ in range(12):
+            try:
+                scores = cm.evaluate(true, pred, ["acc", "nmi"], sample_weight=weights)
+            except (RuntimeError, ValueError) as error:
+                messages.append(str(error))
+            else:
+                assert all(0 <= score <= 1 for score in scores.values())
+    causes = "labels changed|weight|2\\*\\*63" if weight else "labels changed"
+    assert [message for message in messages if not re.search(causes, message)] == []
+    assert cm.evaluate(true, pred, ["acc", "nmi"], sample_weight=weights) == expected
 
 
 def test_a_list_that_shrinks_while_it_is_read():

@@ -31,6 +31,7 @@ from .._table.labelled import (
 from .._tabulate.router import count
 from .._tabulate.rules import require_points
 from .contingency import Contingency, wrap
+from .docstrings import documented
 
 # Small batches of integers are copied here and counted together, since a table of a few thousand
 # points costs far more for each point than one of millions.
@@ -46,11 +47,25 @@ class _State(NamedTuple):
     input_total: int | float = 0
 
 
+@documented
 class Accumulator(PickledByPublicName):
     """Build one table from batches, with the result of a single call on all the points.
 
-    It can be pickled, and shared between threads. Accumulators with equal options add, with ``+``
-    or `sum`, so each process of a distributed job can keep its own.
+    You can pickle an accumulator, and share it between threads. You can also add accumulators that
+    have equal options, with ``+`` or `sum`, so each process of a distributed job can keep its own.
+
+    Parameters
+    ----------
+    {options}
+
+    Examples
+    --------
+    >>> import clustermetrics as cm
+    >>> counter = cm.Accumulator()
+    >>> counter.update([0, 0, 1, 1], [0, 0, 1, 1])
+    >>> counter.update([0, 0, 2, 2], [1, 1, 2, 2])
+    >>> counter.table().scores("acc")
+    {'acc': 0.75}
     """
 
     @takes_options
@@ -63,30 +78,31 @@ class Accumulator(PickledByPublicName):
         missing: MissingRule = "raise",
         n_threads: int | None = None,
     ) -> None:
-        """Start with no points. Weights go to `update`.
+        self._options = parse_options(ignore, noise, noise_as, missing, n_threads)
+        self._state = _State()
+        self._new_lock()
 
-        {options}
+    @documented
+    def update(
+        self, labels_true: Labels, labels_pred: Labels, *, sample_weight: Any = None
+    ) -> None:
+        """Add a batch of points.
+
+        On average, the time taken depends on the size of the batch and not on the points so far. A
+        batch that is refused or interrupted leaves the accumulator as it was.
+
+        Parameters
+        ----------
+        {labels_or_images}
+        {sample_weight}
 
         Examples
         --------
         >>> import clustermetrics as cm
         >>> counter = cm.Accumulator()
-        >>> counter.update([0, 0, 1, 1], [0, 0, 1, 1])
-        >>> counter.update([0, 0, 2, 2], [1, 1, 2, 2])
-        >>> counter.table().scores("acc")
-        {'acc': 0.75}
-        """
-        self._options = parse_options(ignore, noise, noise_as, missing, n_threads)
-        self._state = _State()
-        self._new_lock()
-
-    def update(
-        self, labels_true: Labels, labels_pred: Labels, *, sample_weight: Any = None
-    ) -> None:
-        """Add a batch, in any form that `contingency` takes.
-
-        The cost follows the size of the batch, on average over the batches. A batch that is
-        refused or interrupted leaves the accumulator as it was.
+        >>> counter.update(["a", "b"], [1, 2], sample_weight=[3, 4])
+        >>> counter
+        Accumulator: total 7 so far
         """
         points = pair_up(labels_true, labels_pred, sample_weight, self._options)
         if isinstance(points, Points) and _can_wait(points):
@@ -109,7 +125,21 @@ class Accumulator(PickledByPublicName):
             )
 
     def table(self) -> Contingency:
-        """Return the table of all batches so far. More batches may follow."""
+        """Return the table of all batches so far.
+
+        Returns
+        -------
+        Contingency
+            The table. More batches can follow, and they do not change it.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> counter = cm.Accumulator()
+        >>> counter.update(["a", "a", "b"], [1, 1, 2])
+        >>> counter.table().to_numpy().tolist()
+        [[2, 0], [0, 1]]
+        """
         table = self._merged()
         require_points(table)
         return wrap(table, self._options.threads)

@@ -30,9 +30,11 @@ from .._table.reports import report
 from .._table.state import state_of, table_from_state
 from .._tabulate.from_counts import table_from_counts
 from .._tabulate.router import tabulate
+from .docstrings import documented
 from .matching import Matching, matching_of
 
 
+@documented
 @takes_options
 def contingency(
     labels_true: Labels,
@@ -49,15 +51,13 @@ def contingency(
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like, mapping or Partition
-        Lists, arrays, columns or Dask collections of equal length, or images of equal shape.
-        Mappings from id to label, lists of sets and partitions with ids are joined by id.
+    {labels_or_images}
+    {options}
 
     Returns
     -------
     Contingency
-
-    {options}
+        The table, which gives every score and report without reading the labels again.
 
     Examples
     --------
@@ -82,11 +82,13 @@ def wrap(table: LabelledTable, threads: int = 0) -> Contingency:
 class Contingency(PickledByPublicName):
     """An immutable sparse table of counts. Rows are true classes, columns predicted clusters.
 
-    Made by `contingency`, `Accumulator.table`, `from_counts` or `load`. Rows and columns ascend by
-    label and none is empty. Noise singletons are the last columns, each under the noise label.
+    You get one from `contingency`, `Accumulator.table`, `from_counts` or `load`. Rows and columns
+    are sorted by label, and none is empty. If each noise point is a cluster of its own, these
+    singletons are the last columns, and each has the noise label.
 
-    Tables add by label, with ``+`` or `sum`, and can be pickled. Methods use the `n_threads` that
-    the table was built with. A table keeps its sums and matchings, so nothing is solved twice.
+    You can add tables with ``+`` or `sum`, which adds the counts of equal labels, and you can
+    pickle them. Methods use the `n_threads` that the table was built with. A table remembers its
+    sums and matchings, so asking again costs little.
 
     Examples
     --------
@@ -108,10 +110,19 @@ class Contingency(PickledByPublicName):
 
     @classmethod
     def from_counts(cls, counts: Any) -> Contingency:
-        """Make a table from a dense or a SciPy sparse matrix, whole or fractional.
+        """Make a table from a matrix of counts.
 
-        Rows and columns are labelled by their position, or by the index and the columns of a
-        pandas DataFrame. Empty ones are left out.
+        Parameters
+        ----------
+        counts : array-like, sparse matrix or DataFrame
+            A row for each class and a column for each cluster. The counts can be whole or
+            fractional, but not negative.
+
+        Returns
+        -------
+        Contingency
+            The table, without any empty row or column. Its labels are the positions in the matrix,
+            or the index and the columns of a pandas DataFrame.
 
         Examples
         --------
@@ -126,20 +137,61 @@ class Contingency(PickledByPublicName):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Contingency:
-        """Read a file written by `save`. A damaged, foreign or newer file raises ValueError."""
+        """Read a table from a file that `save` wrote.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to read.
+
+        Returns
+        -------
+        Contingency
+            A table equal to the one that was saved.
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, is of another kind, or has a newer format than this version
+            reads.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm, tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     cm.contingency(["a", "a"], [1, 2]).save(f"{folder}/table.cmt")
+        ...     cm.Contingency.load(f"{folder}/table.cmt").scores("acc")
+        {'acc': 0.5}
+        """
         from .._table import storage
 
         return wrap(storage.load(path))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the table, its labels and its options to exactly this path, atomically."""
+        """Write the table, its labels and its options to a file that `load` reads.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. No suffix is added. An existing file is replaced only once the new
+            one is complete.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm, tempfile
+        >>> table = cm.contingency(["a", "a"], [1, 2])
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     table.save(f"{folder}/table.cmt")
+        ...     cm.Contingency.load(f"{folder}/table.cmt") == table
+        True
+        """
         from .._table import storage
 
         storage.save(self._table, path)
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The number of classes and of clusters."""
+        """The number of classes and the number of clusters."""
         return table_shape(self._table.core)
 
     @property
@@ -149,7 +201,7 @@ class Contingency(PickledByPublicName):
 
     @property
     def total(self) -> int | float:
-        """The points scored, or their weight. It is a float under fractional weights."""
+        """The number of points scored, or their weight. Fractional weights make it a float."""
         return self._table.core.total
 
     @property
@@ -174,22 +226,41 @@ class Contingency(PickledByPublicName):
 
     @property
     def pred_sizes(self) -> Array:
-        """The same for each cluster, in the order of `pred_labels`."""
+        """The points in each cluster, or their weight, in the order of `pred_labels`."""
         return read_only(exports.all_pred_sizes(self._table.core))
 
+    @documented
     def scores(
         self,
         metrics: str | Iterable[str] | None = None,
         *,
         average_method: AverageMethod = "arithmetic",
     ) -> dict[str, float]:
-        """Compute scores from the table. The arguments and the result are those of `evaluate`."""
+        """Compute scores from the table.
+
+        Parameters
+        ----------
+        {metrics}
+        {average_method}
+
+        Returns
+        -------
+        dict of str to float
+            The scores in the order asked, as `evaluate` gives them for the same labels.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(list("AABB"), [1, 2, 3, 3]).scores(["acc", "purity"])
+        {'acc': 0.75, 'purity': 1.0}
+        """
         return compute_scores(self._sums(average_method), parse_metrics(metrics))
 
     def _sums(self, average_method: AverageMethod = "arithmetic") -> Sums:
         mean = check_average_method(average_method)
         return Sums(self._table.core, self._threads, mean, self._known)
 
+    @documented
     def standard_errors(
         self,
         metrics: str | Iterable[str] | None = None,
@@ -199,22 +270,23 @@ class Contingency(PickledByPublicName):
         """Estimate how much each score would vary over new samples of independent points.
 
         This is the exact delete-one jackknife, with the matching of ACC held fixed. It needs whole
-        counts, and warns where an interval around the score would cover too rarely.
+        counts. It warns if an interval built from an error would miss the true score too often.
 
         Parameters
         ----------
-        metrics, average_method
-            As for `evaluate`. ACC, the purities, the pair scores, the B-cubed scores and the
-            entropy scores except AMI have a standard error. The others are refused.
+        {metrics}
+            ACC, both purities, and the pair, B-cubed and entropy scores except AMI have a standard
+            error. The others are refused.
+        {average_method}
 
         Returns
         -------
-        dict
-            The standard error of each metric, or NaN with fewer than two points.
+        dict of str to float
+            The standard error of each score, or NaN if there are fewer than two points.
 
         References
         ----------
-        Efron and Stein (1981), "The jackknife estimate of variance".
+        - Efron and Stein (1981). The jackknife estimate of variance. Annals of Statistics 9.
 
         Examples
         --------
@@ -226,21 +298,45 @@ class Contingency(PickledByPublicName):
         return standard_errors(self._sums(average_method), parse_metrics(metrics))
 
     def match(self) -> Matching:
-        """Find the one-to-one map between classes and clusters that matches most points."""
-        return matching_of(self._table, self._sums().get(_core.match))
-
-    def by_class(self) -> DataFrame:
-        """Return a DataFrame with a row for each true class, indexed by its label.
-
-        The matching is that of `macro_f1`: of those that reach ACC, the one with the best F1.
+        """Match clusters to classes, one to one, so that most points get the right class.
 
         Returns
         -------
-        DataFrame
-            `n_points` and `n_parts` are the class's size and the clusters that it meets. `match`
-            is its cluster, the noise label for a noise singleton, or missing. `overlap` is the
-            points that they share, and `precision`, `recall`, `f1` and `iou` follow from that;
-            all are 0 without a match. `vi_split` adds up to the score of that name.
+        Matching
+            The matching behind ACC. It can rename predicted labels to true ones.
+
+        References
+        ----------
+        - Jonker and Volgenant (1987). A shortest augmenting path algorithm for dense and sparse
+          linear assignment problems. Computing 38.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2]).match().to_dict()
+        {1: 'A', 2: 'B'}
+        """
+        return matching_of(self._table, self._sums().get(_core.match))
+
+    def by_class(self) -> DataFrame:
+        """Report how well each true class was found.
+
+        Classes are matched to clusters as for `macro_f1`: of the matchings that reach ACC, this is
+        the one with the best mean F1. The report needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each class, indexed by its label.
+
+            - `n_points` is the size of the class.
+            - `n_parts` is the number of clusters that hold its points.
+            - `match` is the label of its cluster, and is missing if it has none.
+            - `overlap` is the number of points that it shares with that cluster.
+            - `precision`, `recall`, `f1` and `iou` rate that overlap, and are 0 without a match.
+            - `vi_split` is its part of the score of that name.
+
+            A class that is matched to a noise singleton has the noise label as its `match`.
 
         Examples
         --------
@@ -252,10 +348,23 @@ class Contingency(PickledByPublicName):
         return self._report(by_class=True)
 
     def by_cluster(self) -> DataFrame:
-        """Return a DataFrame with a row for each predicted cluster, as `by_class` does.
+        """Report how well each predicted cluster fits its class.
 
-        Its last column is `vi_merge`. Noise singletons share one last row, which pools them
-        against the classes that are matched to one.
+        The matching is that of `by_class`. The report needs pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each cluster, indexed by its label. The columns are those of `by_class` with
+            the sides exchanged, so the last is `vi_merge`. All noise singletons share one last row,
+            which compares them, pooled, with the classes that are matched to one of them.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> report = cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2]).by_cluster()
+        >>> report["match"].tolist(), report["precision"].tolist()
+        (['A', 'B'], [1.0, 0.75])
         """
         return self._report(by_class=False)
 
@@ -265,14 +374,19 @@ class Contingency(PickledByPublicName):
         return frame
 
     def worst_splits(self, n: int = 10, *, max_parts: int = 5) -> list[diagnostics.Mistake]:
-        """List up to `n` classes, those first that lose most pairs of points to splitting.
+        """List the classes that are split worst.
+
+        Parameters
+        ----------
+        n : int, default 10
+            The most classes to list. A class that is not split is never listed.
+        max_parts : int, default 5
+            The most clusters to name for each class.
 
         Returns
         -------
-        list of named tuples
-            Each has the class's `label` and `size`, the `pairs` of its points that lie in
-            different clusters, the number of those clusters `n_parts`, and in `parts` the largest
-            `max_parts` of them as (predicted label, count).
+        list of Mistake
+            The class with the most pairs of points in different clusters comes first.
 
         Examples
         --------
@@ -283,22 +397,81 @@ class Contingency(PickledByPublicName):
         return diagnostics.worst(self._table, n, max_parts, self._threads, by_class=True)
 
     def worst_merges(self, n: int = 10, *, max_parts: int = 5) -> list[diagnostics.Mistake]:
-        """List up to `n` clusters, those first that join most pairs from different classes.
+        """List the clusters that mix classes worst.
 
-        The result is as for `worst_splits`, with the sides exchanged.
+        Parameters
+        ----------
+        n : int, default 10
+            The most clusters to list. A cluster that holds only one class is never listed.
+        max_parts : int, default 5
+            The most classes to name for each cluster.
+
+        Returns
+        -------
+        list of Mistake
+            The cluster with the most pairs of points from different classes comes first.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(list("AAABBB"), [1, 1, 2, 2, 2, 2]).worst_merges()
+        [Mistake(label=2, size=4, pairs=3, n_parts=2, parts=(('B', 3), ('A', 1)))]
         """
         return diagnostics.worst(self._table, n, max_parts, self._threads, by_class=False)
 
     def to_numpy(self) -> Array:
-        """Return the counts as a dense array. Above 2**28 cells it refuses: use `to_scipy`."""
+        """Return the counts as a dense array.
+
+        Returns
+        -------
+        ndarray
+            Rows follow `true_labels`, and columns follow `pred_labels`.
+
+        Raises
+        ------
+        ValueError
+            If the array would have more than ``2**28`` cells. Use `to_scipy` for such a table.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(list("AAB"), [1, 2, 2]).to_numpy().tolist()
+        [[1, 1], [0, 1]]
+        """
         return exports.to_numpy(self._table.core)
 
     def to_scipy(self) -> Any:
-        """Return the counts as a `scipy.sparse.csr_array`."""
+        """Return the counts as a SciPy sparse array.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            Rows follow `true_labels`, and columns follow `pred_labels`.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(list("AAB"), [1, 2, 2]).to_scipy().nnz
+        3
+        """
         return exports.to_scipy(self._table.core)
 
     def to_pandas(self) -> DataFrame:
-        """Return a DataFrame with a row for each non-zero cell: `true`, `pred` and `count`."""
+        """Return the non-zero cells as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each non-zero cell, with the columns `true`, `pred` and `count`.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(list("AAB"), [1, 1, 2]).to_pandas()
+          true  pred  count
+        0    A     1      2
+        1    B     2      1
+        """
         frame: DataFrame = exports.to_pandas(self._table)
         return frame
 

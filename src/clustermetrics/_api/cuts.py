@@ -17,8 +17,10 @@ from .._metrics.cuts import (
     refuse_pair_scores,
 )
 from .cut_points import points_of, truth_of
+from .docstrings import documented
 
 
+@documented
 def evaluate_cuts(
     labels_true: Labels,
     linkage: Any,
@@ -32,35 +34,28 @@ def evaluate_cuts(
 ) -> dict[str, Array]:
     """Score every cut of a hierarchical clustering, in O(N log N) time for all of them.
 
-    The entry at a height is what `evaluate` gives for SciPy's
-    ``fcluster(linkage, height, "distance")``. No point is noise: until it merges it is a singleton.
+    The scores at a height are those that `evaluate` gives for SciPy's ``fcluster(linkage, height,
+    "distance")``. No point is noise: until it merges, it is a cluster of its own. Points that are
+    not scored still stay in the tree. The merges run on one thread.
 
     Parameters
     ----------
     labels_true : array-like, mapping or Partition
-        A label for each leaf of the tree. Any ids must be the numbers of the leaves.
+        A label for each leaf of the tree. If the labels have ids, those must be the numbers of the
+        leaves.
     linkage : array-like of shape (N - 1, 4)
-        A linkage matrix in SciPy's format. A merge below its child's height counts at the child's.
-    metrics : str or list of str, optional
-        By default nmi, ari, purity, pair_f1 and bcubed_f1. Any pair, entropy or B-cubed score can
-        be named, and inverse_purity. Others, such as acc and ami, are refused.
-    average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
-        The mean of the two entropies by which nmi is normalised.
-    sample_weight : array-like, optional
-        A weight for each true label, finite and not negative. Scores that count pairs refuse
-        fractional weights.
-    ignore : label or list of labels, optional
-        True labels whose points are not scored. They stay in the tree.
-    missing : {"raise", "drop", "noise"}, default "raise"
-        For a point with no true label. "drop" and "noise" both treat it as ignored.
-    n_threads : int, optional
-        For reading the labels. The merges run on one thread, and no result depends on it.
+        A linkage matrix in SciPy's format. A merge that lies below one of its children counts at
+        that child's height.
+    {cut_metrics}
+    {average_method}
+    {options}
 
     Returns
     -------
     dict of str to ndarray
-        "height", "n_clusters" and each metric. The first entry is for the singletons, at height
-        -inf. Then comes one for each distinct height at which scored clusters merge, ascending.
+        The arrays "height" and "n_clusters", and one for each score. The first entry is for the
+        singletons, at height -inf. Then comes one for each distinct height at which scored clusters
+        merge, from the lowest to the highest.
 
     Examples
     --------
@@ -84,6 +79,7 @@ def evaluate_cuts(
     return _columns(sums, "height", -math.inf, names, mean)
 
 
+@documented
 def evaluate_thresholds(
     labels_true: Labels,
     pairs: Any,
@@ -96,41 +92,32 @@ def evaluate_thresholds(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> dict[str, Array]:
-    """Score the clusters that matched pairs give at every threshold, for the cost of a few sorts.
+    """Score the clusters that matched pairs form at every threshold, all in one sweep.
 
-    At a threshold, the pairs that score at least that are joined, and the clusters are their
-    connected components. No point is noise: one in no such pair is a singleton.
+    At a threshold, the pairs that score at least that much are joined, and the clusters are their
+    connected components. No point is noise: one that is in no such pair is a cluster of its own.
+    Points that are not scored still link other points. The merges run on one thread.
 
     Parameters
     ----------
     labels_true : array-like, mapping or Partition
-        A label for each point, the unpaired ones too.
+        A label for each point, also for those that are in no pair.
     pairs : iterable of pairs, array of shape (n, 2), or table of two columns
-        Ids if the truth has them, and otherwise positions in it. Repeats, and pairs of a point
-        with itself, do no harm.
+        The two points of each pair, by id if the truth has ids and otherwise by position. Repeats,
+        and pairs of a point with itself, do no harm.
     scores : array-like of shape (n,)
-        Higher for a likelier match, so negate distances. NaN and +inf are refused.
-    metrics : str or list of str, optional
-        By default nmi, ari, purity, pair_f1 and bcubed_f1. Any pair, entropy or B-cubed score can
-        be named, and inverse_purity. Others, such as acc and ami, are refused.
-    average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
-        The mean of the two entropies by which nmi is normalised.
-    sample_weight : array-like, optional
-        A weight for each true label, finite and not negative. Scores that count pairs refuse
-        fractional weights.
-    ignore : label or list of labels, optional
-        True labels whose points are not scored. They still link other points.
-    missing : {"raise", "drop", "noise"}, default "raise"
-        For a point with no true label. "drop" and "noise" both treat it as ignored.
-    n_threads : int, optional
-        For reading the labels. The merges run on one thread, and no result depends on it.
+        A score for each pair. Higher means a likelier match, so negate distances. NaN and +inf are
+        refused.
+    {cut_metrics}
+    {average_method}
+    {options}
 
     Returns
     -------
     dict of str to ndarray
-        "threshold", "n_clusters" and each metric. The first entry is for the singletons, at
-        threshold +inf. Then comes one for each distinct score at which scored clusters merge,
-        descending.
+        The arrays "threshold" and "n_clusters", and one for each metric. The first entry is for the
+        singletons, at threshold +inf. Then comes one for each distinct threshold at which scored
+        clusters merge, from the highest to the lowest.
 
     Examples
     --------

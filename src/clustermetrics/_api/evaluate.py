@@ -15,9 +15,11 @@ from .._base.options import (
 )
 from .._base.types import Labels
 from .._metrics.registry import compute_score, compute_scores, parse_metrics
+from .docstrings import documented
 from .scoring import sums_of
 
 
+@documented
 @takes_options
 def evaluate(
     labels_true: Labels,
@@ -36,26 +38,25 @@ def evaluate(
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like, mapping or Partition
-        Lists, arrays, columns or Dask collections of equal length, or images of equal shape.
-        Mappings from id to label, lists of sets and partitions with ids are joined by id.
+    {labels_or_images}
     metrics : str or list of str, optional
-        By default acc, nmi, ari and purity. "all" adds inverse_purity, ri, fmi, mi, ami,
-        homogeneity, completeness, v_measure, pair_precision, pair_recall, pair_f1,
-        bcubed_precision, bcubed_recall, bcubed_f1, vi, vi_split, vi_merge and nca. Beyond "all"
-        are macro_precision, macro_recall, macro_f1, miou, covering, cluster_precision,
-        cluster_recall, cluster_f1, muc_precision, muc_recall, muc_f1, ceafe_precision,
-        ceafe_recall, ceafe_f1, ecs, pair_jaccard, afmi, npa and psi. `METRICS` describes each,
-        and may be passed to get every one. Letter case does not matter.
-    average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
-        The mean of the two entropies by which nmi and ami are normalised.
+        The names of the scores, in any letter case. The default is acc, nmi, ari and purity.
+
+        "all" gives those four and inverse_purity, ri, fmi, mi, ami, homogeneity, completeness,
+        v_measure, pair_precision, pair_recall, pair_f1, bcubed_precision, bcubed_recall, bcubed_f1,
+        vi, vi_split, vi_merge and nca.
+
+        The other scores are macro_precision, macro_recall, macro_f1, miou, covering,
+        cluster_precision, cluster_recall, cluster_f1, muc_precision, muc_recall, muc_f1,
+        ceafe_precision, ceafe_recall, ceafe_f1, ecs, pair_jaccard, afmi, npa and psi.
+        `clustermetrics.METRICS` describes every score, and you can pass it to get every one.
+    {average_method}
+    {options}
 
     Returns
     -------
     dict of str to float
-        The scores, in the order asked.
-
-    {options}
+        Each score under its name in lower case, in the order asked.
 
     Examples
     --------
@@ -71,6 +72,7 @@ def evaluate(
     )
 
 
+@documented
 @takes_options
 def clustering_accuracy(
     labels_true: Labels,
@@ -83,11 +85,28 @@ def clustering_accuracy(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """ACC: the share of points in their class under the best one-to-one map of clusters to classes.
+    """Compute the clustering accuracy (ACC), the share of points that get the right class.
 
-    The map is the exact optimum. Points in spare clusters count as errors.
+    Each cluster is matched to at most one class, and each class to at most one cluster. The
+    matching is the one that gets most points right, and it is solved exactly. Points in unmatched
+    clusters count as errors.
 
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The accuracy, from 0 to 1.
+
+    References
+    ----------
+    - Meilă and Heckerman (2001). An experimental comparison of model-based clustering methods.
+      Machine Learning 42.
+    - Jonker and Volgenant (1987). A shortest augmenting path algorithm for dense and sparse linear
+      assignment problems. Computing 38.
 
     Examples
     --------
@@ -99,6 +118,7 @@ def clustering_accuracy(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "acc")
 
 
+@documented
 @takes_options
 def purity_score(
     labels_true: Labels,
@@ -111,11 +131,25 @@ def purity_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The share of points that belong to the commonest class of their cluster.
+    """Compute the share of points that belong to the commonest class of their cluster.
 
-    Splitting a cluster never lowers it, and singletons score 1.
+    Splitting a cluster never lowers purity, and a cluster for each point scores 1. So compare only
+    clusterings that have the same number of clusters.
 
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The purity, from 0 to 1.
+
+    References
+    ----------
+    - Amigó et al. (2009). A comparison of extrinsic clustering evaluation metrics based on formal
+      constraints. Information Retrieval 12.
 
     Examples
     --------

@@ -31,10 +31,11 @@ _FEW = 64
 
 
 class Matching(PickledByPublicName):
-    """The one-to-one map between classes and clusters that puts most points in their class.
+    """The one-to-one map between classes and clusters that gets most points right.
 
-    Made by `Contingency.match`. Only pairs that share a point are listed, in the order of their
-    true labels. Of equally good maps, one table always gives the same.
+    You get one from `Contingency.match`. It lists only pairs of a class and a cluster that share a
+    point, sorted by true label, and `len` gives their number. If several maps are equally good, the
+    same table always gives the same one.
 
     Examples
     --------
@@ -70,7 +71,7 @@ class Matching(PickledByPublicName):
 
     @property
     def true_labels(self) -> Array:
-        """The matched classes."""
+        """The label of each matched class."""
         return read_only(self._true_labels)
 
     @property
@@ -80,14 +81,26 @@ class Matching(PickledByPublicName):
 
     @property
     def counts(self) -> Array:
-        """The points that each pair shares. Their sum over the table's total is ACC."""
+        """The points that each pair shares. Their sum, divided by the table's total, is ACC."""
         return read_only(self._counts)
 
     def __len__(self) -> int:
         return len(self._counts)
 
     def to_dict(self) -> dict[Any, Any]:
-        """Map each matched predicted label to its true label. Noise is left out."""
+        """Return the matching as a dictionary.
+
+        Returns
+        -------
+        dict
+            The true label for each matched predicted label. Noise is left out.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.contingency(["oak", "oak", "elm"], [2, 2, 0]).match().to_dict()
+        {0: 'elm', 2: 'oak'}
+        """
         pred, true = self._pred_labels[self._is_cluster], self._true_labels[self._is_cluster]
         return dict(zip(python_labels(pred), python_labels(true), strict=True))
 
@@ -104,20 +117,29 @@ class Matching(PickledByPublicName):
         Parameters
         ----------
         labels_pred : array-like or Partition
-            Predicted labels of any shape, not necessarily those that were scored.
+            Predicted labels of any shape. They need not be those that were scored.
         unmatched : label, default -1
-            What spare clusters, unknown labels, noise and missing labels become.
+            The new name for noise, for missing and unknown labels, and for spare clusters, which
+            are those that have no class.
         keep_spare : bool, default False
-            Give each spare cluster a new label of its own. Among numbers these follow the highest
-            class. Among any other labels they are text, such as "spare 7" for the cluster 7.
+            Whether to give each spare cluster a new label of its own instead. If the classes are
+            numbers, these count on from the highest class. Otherwise they are text, such as "spare
+            7" for the cluster 7.
         dtype : dtype, optional
-            The one type of the result, such as `str`. It must keep the labels apart.
+            The type of the result, such as `str`. A type that would merge labels is refused.
 
         Returns
         -------
         ndarray
-            Of the same shape, or in the order of the partition's `ids`. Its dtype is object if no
-            other holds both the true labels and `unmatched`.
+            The new labels, in the shape of `labels_pred` or in the order of its `ids`. By default
+            the dtype is object if no other holds both the true labels and `unmatched`.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> match = cm.contingency(["oak", "oak", "oak", "elm"], [2, 2, 7, 0]).match()
+        >>> match.relabel([0, 2, 7], keep_spare=True).tolist()
+        ['elm', 'oak', 'spare 7']
         """
         labels, codes = factorized(loaded(side_of(labels_pred, "labels_pred", 0)).labels)
         pairs, unmatched = self._pairs_for(labels), plain_scalar(unmatched)

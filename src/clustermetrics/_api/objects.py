@@ -17,10 +17,12 @@ from .._labels.checks import mistyped
 from .._labels.distinct import is_among, python_labels
 from .._table import display
 from .._tabulate.router import tabulate
+from .docstrings import documented
 
 FIGURES = ("tp", "fp", "fn", "precision", "recall", "f1", "ap", "sq", "pq")
 
 
+@documented
 def match_objects(
     labels_true: Labels,
     labels_pred: Labels,
@@ -32,26 +34,39 @@ def match_objects(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> ObjectMatches:
-    """Match predicted objects to true ones, one to one, where their IoU reaches a threshold.
+    """Match predicted objects to true ones by their overlap, one to one.
 
-    The match is the largest such set of pairs, and of those the one with the largest sum of IoU.
+    Two objects can match if their intersection over union (IoU) reaches the threshold. As many
+    pairs as possible are matched. Of equally large matchings, the one with the largest sum of IoU
+    wins.
 
     Parameters
     ----------
     labels_true, labels_pred : array-like or Partition
-        Images or volumes of equal shape, with a label for each object.
+        Images or volumes of equal shape, in which each object has a label of its own.
     thresholds : float or list of float, default 0.5
-        From 0 to 1. Each is rounded to nine decimals and then compared exactly.
+        The IoU that a match needs, from 0 to 1. Each threshold is rounded to nine decimals and then
+        compared exactly.
     background : label or None, default 0
-        It is no object on either side, but its points count in the objects' sizes.
+        The label that is no object, on either side. A point that is background on one side still
+        counts in the size of its object on the other. With None, every label is an object.
     strict : bool, default False
-        Ask for an IoU above the threshold, as panoptic quality does.
-    ignore, missing, n_threads
-        As for `evaluate`. Ignored points leave the objects of both sides.
+        Whether the IoU must be above the threshold, as panoptic quality defines it.
+    {ignore}
+        They are taken out of the objects on both sides.
+    {missing}
+        Objects have no noise, so this function refuses "noise".
+    {n_threads}
 
     Returns
     -------
     ObjectMatches
+        The counts, the scores and the matched pairs at each threshold.
+
+    References
+    ----------
+    - Kirillov et al. (2019). Panoptic segmentation. CVPR.
+    - Schmidt, Weigert, Broaddus and Myers (2018). Cell detection with star-convex polygons. MICCAI.
 
     Examples
     --------
@@ -108,10 +123,10 @@ def _background_place(labels: Array, background: Any, name: str) -> int:
 
 
 class ObjectMatches(PickledByPublicName):
-    """What `match_objects` found. Each figure is an array, with a value for each threshold.
+    """What `match_objects` found. Each property is an array with a value for each threshold.
 
-    Results add over images, with ``+`` or `sum`, and equal labels in two images stay two objects.
-    With no match every ratio is 0, unless neither side has an object: then each is 1.
+    To pool several images, add their results with ``+`` or `sum`. Equal labels in two images stay
+    two objects. With no match every ratio is 0, unless neither side has an object: then each is 1.
 
     Examples
     --------
@@ -136,32 +151,32 @@ class ObjectMatches(PickledByPublicName):
 
     @property
     def thresholds(self) -> Array:
-        """In the order given."""
+        """The thresholds of IoU, in the order given."""
         return np.asarray(np.divide(self._levels, _core.THRESHOLD_UNIT))
 
     @property
     def tp(self) -> Array:
-        """The matched pairs."""
+        """The number of matched pairs, or true positives."""
         return read_only(self._tp)
 
     @property
     def fp(self) -> Array:
-        """The predicted objects that have no match."""
+        """The number of predicted objects that have no match, or false positives."""
         return self._n_pred - self._tp
 
     @property
     def fn(self) -> Array:
-        """The true objects that have no match."""
+        """The number of true objects that have no match, or false negatives."""
         return self._n_true - self._tp
 
     @property
     def precision(self) -> Array:
-        """tp / (tp + fp)"""
+        """The share of predicted objects that have a match, `tp / (tp + fp)`."""
         return self._ratio(self._tp, self._n_pred)
 
     @property
     def recall(self) -> Array:
-        """tp / (tp + fn)"""
+        """The share of true objects that have a match, `tp / (tp + fn)`."""
         return self._ratio(self._tp, self._n_true)
 
     @property
@@ -171,17 +186,17 @@ class ObjectMatches(PickledByPublicName):
 
     @property
     def ap(self) -> Array:
-        """tp / (tp + fp + fn), which cell segmentation calls average precision."""
+        """The ratio `tp / (tp + fp + fn)`, which cell segmentation calls average precision."""
         return self._ratio(self._tp, self._n_true + self._n_pred - self._tp)
 
     @property
     def sq(self) -> Array:
-        """Segmentation quality: the mean IoU of the matched pairs."""
+        """The segmentation quality, which is the mean IoU of the matched pairs."""
         return self._ratio(self._iou_sums, self._tp)
 
     @property
     def pq(self) -> Array:
-        """Panoptic quality: sq times f1."""
+        """The panoptic quality, which is `sq` times `f1`."""
         return self._ratio(2 * self._iou_sums, self._n_true + self._n_pred)
 
     def _ratio(self, part: Array, whole: Any) -> Array:
@@ -189,17 +204,24 @@ class ObjectMatches(PickledByPublicName):
         return part / np.maximum(whole, 1) if has_objects else np.ones(len(self._levels))
 
     def pairs(self, threshold: float | None = None) -> list[tuple[int, Any, Any, float]]:
-        """List the matched pairs as (image, true label, predicted label, IoU).
+        """List the pairs that are matched at one threshold.
 
         Parameters
         ----------
         threshold : float, optional
-            One of `thresholds`. It may be left out if there is just one.
+            One of `thresholds`. You can leave it out if there is just one.
 
         Returns
         -------
-        list of tuples
-            Images are numbered from 0, in the order in which they were added.
+        list of tuple
+            Each tuple is (image, true label, predicted label, IoU). Images are numbered from 0, in
+            the order in which they were added.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.match_objects([1, 1, 0, 2], [7, 0, 0, 8], [0.5, 0.75]).pairs(0.75)
+        [(0, 2, 8, 1.0)]
         """
         levels = self._levels if threshold is None else _parse_thresholds(threshold)
         if len(levels) != 1 or levels[0] not in self._levels:
@@ -214,7 +236,20 @@ class ObjectMatches(PickledByPublicName):
         return pairs
 
     def to_pandas(self) -> DataFrame:
-        """Return a DataFrame of every figure, indexed by threshold."""
+        """Return the counts and the scores as a DataFrame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each threshold, indexed by it. The columns are `tp`, `fp`, `fn`, `precision`,
+            `recall`, `f1`, `ap`, `sq` and `pq`.
+
+        Examples
+        --------
+        >>> import clustermetrics as cm
+        >>> cm.match_objects([1, 1, 0, 2], [7, 0, 0, 8], [0.5, 0.75]).to_pandas()["f1"].to_dict()
+        {0.5: 1.0, 0.75: 0.5}
+        """
         pandas = import_extra("pandas", "pandas")
         index = pandas.Index(self.thresholds, name="threshold")
         frame: DataFrame = pandas.DataFrame({name: getattr(self, name) for name in FIGURES}, index)

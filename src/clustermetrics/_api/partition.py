@@ -28,17 +28,17 @@ from .._table.state import FORMAT_VERSION, check_version
 class Partition(HoldsSide, PickledByPublicName):
     """A clustering, encoded once and accepted wherever labels are.
 
-    Two partitions with ids are joined by id, and `missing` decides about an id that one of them
-    lacks. If only one side has ids, they are positions in the other. Weights follow the order of
-    the truth's `ids`.
+    Two partitions with ids are joined by id. An id that one of them lacks counts as a missing label
+    there, so the option `missing` decides about it. If only one side has ids, they are positions in
+    the other. Weights follow the order of the truth's `ids`. `len` gives the number of points.
 
     Parameters
     ----------
     labels : array-like or mapping
-        Labels in any form that `evaluate` takes, or a mapping from id to label. They are copied,
-        unless they are a memory map, a chunked array or a Dask collection.
+        Labels in any form that `evaluate` takes, such as a mapping from id to label. They are
+        copied, unless they are a memory map, a chunked array or a Dask collection.
     ids : array-like, optional
-        A different id for each label. Ids are equal as labels are, so "1" is not 1.
+        The id of each point. No two may be equal. Ids are compared as labels are, so "1" is not 1.
 
     Examples
     --------
@@ -66,13 +66,18 @@ class Partition(HoldsSide, PickledByPublicName):
 
     @classmethod
     def from_clusters(cls, clusters: Any) -> Partition:
-        """Make a partition from the ids in each cluster. An id in two of them is an error.
+        """Make a partition from the ids in each cluster.
 
         Parameters
         ----------
         clusters : iterable of collections, or mapping
-            A cluster is labelled by its position, or by its key in a mapping. The `ids` keep the
-            order given. Sets have none, so then they ascend.
+            The ids in each cluster. An id in two clusters is an error.
+
+        Returns
+        -------
+        Partition
+            Each cluster is labelled by its position, or by its key in a mapping. The `ids` keep the
+            order given. If the clusters are sets, which have no order, the ids are sorted.
 
         Examples
         --------
@@ -84,14 +89,20 @@ class Partition(HoldsSide, PickledByPublicName):
 
     @classmethod
     def from_pairs(cls, pairs: Any, ids: Any = None) -> Partition:
-        """Make a partition from matched pairs: its clusters are their connected components.
+        """Make a partition from matched pairs. Points that a chain of pairs links share a cluster.
 
         Parameters
         ----------
         pairs : iterable of pairs, array of shape (n, 2), or table of two columns
-            Repeats, and pairs of a point with itself, do no harm.
+            The two ids of each pair. Repeats, and pairs of a point with itself, do no harm.
         ids : array-like, optional
-            Every point, the unpaired ones too. By default the points in the pairs, ascending.
+            The id of every point, also of those that are in no pair. The default is the ids in the
+            pairs, sorted.
+
+        Returns
+        -------
+        Partition
+            Its clusters are the connected components, numbered from 0.
 
         Examples
         --------
@@ -118,29 +129,39 @@ class Partition(HoldsSide, PickledByPublicName):
     ) -> Partition:
         """Read a partition from any file or folder that the command line reads.
 
-        This needs the extra `files`. Labels and ids in text files stay text. Volumes in HDF5 and
-        zarr are read by blocks each time they are scored.
+        This needs the extra `files`. The layout of a file is detected, and the arguments from `sep`
+        on override what is found. Volumes in HDF5 and zarr are read by blocks each time they are
+        scored.
 
         Parameters
         ----------
         path : str or path
+            The file or folder.
         column : str or int, optional
-            The name of the labels, or their number from 1. It may be left out if there is no other.
+            The column or variable that holds the labels, by name or by its number from 1. You can
+            leave it out if there is no other.
         ids : str or int, or a list of them, optional
-            The column of ids, or the columns that together make one.
+            The column of ids, or the columns that together make an id.
         clusters : bool, default False
             Whether each line lists the ids in one cluster.
         sep : str, optional
-            One character, or "none" if each line is one label.
+            The character between columns, or "none" if each line is one label.
         skip : int, optional
-            The lines above the header or the data.
+            The number of lines above the header, or above the data if there is no header.
         header : bool, optional
             Whether the first row is a header.
         na : str or list of str, optional
-            What marks a missing label besides an empty cell, in place of NA, NaN and null.
+            The texts that mark a missing label, in place of NA, NaN and null. An empty cell is
+            always missing.
         encoding : str, default "utf-8"
+            The encoding of a text file.
         sheet : str, optional
-            The name of a workbook's sheet.
+            The name of the sheet to read from a workbook.
+
+        Returns
+        -------
+        Partition
+            The labels, with their ids if there are any. Those from a text file stay text.
 
         Examples
         --------
@@ -170,13 +191,18 @@ class Partition(HoldsSide, PickledByPublicName):
         return read_only(decoded(self._loaded().labels))
 
     def reindex(self, ids: Any) -> Partition:
-        """Return a partition over just these ids, with a missing label where this one lacks one.
+        """Select points by id, and put them in that order.
 
         Parameters
         ----------
         ids : array-like or Partition
-            The ids, or the partition whose ids are meant. If this partition has no ids, they are
-            positions in it.
+            The ids to select, or a partition whose ids are meant. If this partition has no ids,
+            they are positions in it.
+
+        Returns
+        -------
+        Partition
+            A new partition with just these ids. An id that this one lacks gets a missing label.
 
         Examples
         --------

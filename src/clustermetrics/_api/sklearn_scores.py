@@ -20,9 +20,11 @@ from .._metrics import information
 from .._metrics.registry import compute_score
 from .._metrics.sums import Sums
 from .._tabulate.from_counts import core_from_counts
+from .docstrings import documented
 from .scoring import sums_of
 
 
+@documented
 @takes_options
 def adjusted_rand_score(
     labels_true: Labels,
@@ -35,9 +37,21 @@ def adjusted_rand_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """ARI: agreement on pairs of points, 1 for equal partitions and 0 on average by chance.
+    """Compute the adjusted Rand index (ARI), the agreement on pairs of points beyond chance.
 
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The index, from -0.5 to 1. Equal partitions score 1, and shuffled labels score 0 on average.
+
+    References
+    ----------
+    - Hubert and Arabie (1985). Comparing partitions. Journal of Classification 2.
 
     Examples
     --------
@@ -49,6 +63,7 @@ def adjusted_rand_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "ari")
 
 
+@documented
 @takes_options
 def rand_score(
     labels_true: Labels,
@@ -61,9 +76,24 @@ def rand_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The share of pairs of points that both partitions join or both separate.
+    """Compute the share of pairs of points that both partitions join or both separate.
 
+    This is the Rand index. It is not corrected for chance, as `adjusted_rand_score` is.
+
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The index, from 0 to 1. Equal partitions score 1.
+
+    References
+    ----------
+    - Rand (1971). Objective criteria for the evaluation of clustering methods. Journal of the
+      American Statistical Association 66.
 
     Examples
     --------
@@ -75,6 +105,7 @@ def rand_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "ri")
 
 
+@documented
 @takes_options
 def fowlkes_mallows_score(
     labels_true: Labels,
@@ -87,9 +118,22 @@ def fowlkes_mallows_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The geometric mean of pairwise precision and recall; 0 if no pair is joined in both.
+    """Compute the Fowlkes-Mallows index, the geometric mean of pairwise precision and recall.
 
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The index, from 0 to 1. It is 0 if no pair of points is together in both partitions.
+
+    References
+    ----------
+    - Fowlkes and Mallows (1983). A method for comparing two hierarchical clusterings. Journal of
+      the American Statistical Association 78.
 
     Examples
     --------
@@ -101,6 +145,7 @@ def fowlkes_mallows_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "fmi")
 
 
+@documented
 @takes_options
 def mutual_info_score(
     labels_true: Labels,
@@ -114,16 +159,27 @@ def mutual_info_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The mutual information of the two partitions, in nats.
+    """Compute the mutual information, which is how much the clusters tell about the classes.
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like or None
-        The labels of the points. They are not read if `contingency` is given.
+    {labels}
+        They are not read if `contingency` is given, and can then be None.
     contingency : array-like or sparse matrix, optional
-        A table of counts, whole or fractional.
-
+        A table of counts, whole or fractional, to score in place of the labels. Of the options
+        below, only `n_threads` can go with it.
     {options}
+
+    Returns
+    -------
+    float
+        The mutual information in nats, which is 0 or more.
+
+    References
+    ----------
+    - Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison:
+      variants, properties, normalization and correction for chance. Journal of Machine Learning
+      Research 11.
 
     Examples
     --------
@@ -142,6 +198,7 @@ def mutual_info_score(
     return compute_score(Sums(core_from_counts(contingency, "contingency"), options.threads), "mi")
 
 
+@documented
 @takes_options
 def normalized_mutual_info_score(
     labels_true: Labels,
@@ -155,18 +212,28 @@ def normalized_mutual_info_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """NMI: mutual information over a mean of the two entropies, from 0 to 1.
+    """Compute the normalised mutual information (NMI).
 
-    It is not corrected for chance, and rises with the number of clusters. AMI is corrected.
+    NMI is the mutual information divided by a mean of the two partitions' entropies. It is not
+    corrected for chance, and tends to rise with the number of clusters.
+    `adjusted_mutual_info_score` is corrected.
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
-        The labels of the points.
-    average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
-        The mean of the two entropies by which the score is normalised.
-
+    {labels}
+    {average_method}
     {options}
+
+    Returns
+    -------
+    float
+        The score, from 0 to 1. Equal partitions score 1.
+
+    References
+    ----------
+    - Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison:
+      variants, properties, normalization and correction for chance. Journal of Machine Learning
+      Research 11.
 
     Examples
     --------
@@ -179,6 +246,7 @@ def normalized_mutual_info_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options, mean), "nmi")
 
 
+@documented
 @takes_options
 def adjusted_mutual_info_score(
     labels_true: Labels,
@@ -192,16 +260,25 @@ def adjusted_mutual_info_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """AMI: mutual information, scaled to 1 for equal partitions and 0 on average by chance.
+    """Compute the adjusted mutual information (AMI), which is NMI corrected for chance.
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
-        The labels of the points.
-    average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
-        The mean of the two entropies by which the score is normalised.
-
+    {labels}
+    {average_method}
     {options}
+
+    Returns
+    -------
+    float
+        The score, which is at most 1 and can be negative. Equal partitions score 1, and shuffled
+        labels score 0 on average.
+
+    References
+    ----------
+    - Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison:
+      variants, properties, normalization and correction for chance. Journal of Machine Learning
+      Research 11.
 
     Examples
     --------
@@ -214,6 +291,7 @@ def adjusted_mutual_info_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options, mean), "ami")
 
 
+@documented
 @takes_options
 def homogeneity_score(
     labels_true: Labels,
@@ -226,9 +304,22 @@ def homogeneity_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The share of the classes' entropy that the clusters explain; 1 if no cluster mixes classes.
+    """Compute the homogeneity, the share of the classes' entropy that the clusters explain.
 
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The score, from 0 to 1. It is 1 if no cluster mixes classes.
+
+    References
+    ----------
+    - Rosenberg and Hirschberg (2007). V-measure: a conditional entropy-based external cluster
+      evaluation measure. EMNLP-CoNLL.
 
     Examples
     --------
@@ -240,6 +331,7 @@ def homogeneity_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "homogeneity")
 
 
+@documented
 @takes_options
 def completeness_score(
     labels_true: Labels,
@@ -252,9 +344,22 @@ def completeness_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The share of the clusters' entropy that the classes explain; 1 if no class is split.
+    """Compute the completeness, the share of the clusters' entropy that the classes explain.
 
+    Parameters
+    ----------
+    {labels}
     {options}
+
+    Returns
+    -------
+    float
+        The score, from 0 to 1. It is 1 if no class is split.
+
+    References
+    ----------
+    - Rosenberg and Hirschberg (2007). V-measure: a conditional entropy-based external cluster
+      evaluation measure. EMNLP-CoNLL.
 
     Examples
     --------
@@ -266,6 +371,7 @@ def completeness_score(
     return compute_score(sums_of(labels_true, labels_pred, sample_weight, options), "completeness")
 
 
+@documented
 @takes_options
 def v_measure_score(
     labels_true: Labels,
@@ -279,16 +385,23 @@ def v_measure_score(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> float:
-    """The weighted harmonic mean of homogeneity and completeness.
+    """Compute the V-measure, a weighted harmonic mean of homogeneity and completeness.
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
-        The labels of the points.
-    beta : float, default 1.0
-        The weight of completeness beside homogeneity.
-
+    {labels}
+    {beta}
     {options}
+
+    Returns
+    -------
+    float
+        The score, from 0 to 1. With the default `beta`, it equals the default NMI.
+
+    References
+    ----------
+    - Rosenberg and Hirschberg (2007). V-measure: a conditional entropy-based external cluster
+      evaluation measure. EMNLP-CoNLL.
 
     Examples
     --------
@@ -301,6 +414,7 @@ def v_measure_score(
     return information.v_measure(sums_of(labels_true, labels_pred, sample_weight, options), beta)
 
 
+@documented
 @takes_options
 def homogeneity_completeness_v_measure(
     labels_true: Labels,
@@ -314,16 +428,27 @@ def homogeneity_completeness_v_measure(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> tuple[float, float, float]:
-    """Homogeneity, completeness and V-measure from one pass.
+    """Compute homogeneity, completeness and the V-measure, reading the labels once.
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
-        The labels of the points.
-    beta : float, default 1.0
-        The weight of completeness beside homogeneity.
-
+    {labels}
+    {beta}
     {options}
+
+    Returns
+    -------
+    homogeneity : float
+        From 0 to 1. It is 1 if no cluster mixes classes.
+    completeness : float
+        From 0 to 1. It is 1 if no class is split.
+    v_measure : float
+        The harmonic mean of the two, weighted by `beta`.
+
+    References
+    ----------
+    - Rosenberg and Hirschberg (2007). V-measure: a conditional entropy-based external cluster
+      evaluation measure. EMNLP-CoNLL.
 
     Examples
     --------

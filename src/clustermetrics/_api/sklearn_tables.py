@@ -23,9 +23,11 @@ from .._metrics.sums import Sums
 from .._table import exports
 from .._tabulate.from_counts import core_from_counts
 from .._tabulate.router import tabulate
+from .docstrings import documented
 from .scoring import sums_of
 
 
+@documented
 @takes_options
 def contingency_matrix(
     labels_true: Labels,
@@ -41,20 +43,25 @@ def contingency_matrix(
     missing: MissingRule = "raise",
     n_threads: int | None = None,
 ) -> Any:
-    """The counts as a matrix, with the classes and the clusters sorted by label.
+    """Count the points in each pair of a class and a cluster, and return a plain matrix.
+
+    `contingency` returns a table that also keeps the labels and computes scores.
 
     Parameters
     ----------
-    labels_true, labels_pred : array-like
-        The labels of the points.
+    {labels}
     eps : float, optional
-        Added to every cell of a dense matrix.
+        A number to add to every cell. It cannot be used with `sparse`.
     sparse : bool, default False
         Whether to return a SciPy CSR matrix.
     dtype : dtype, default int64
         The type of the counts. An integer type that cannot hold them is refused.
-
     {options}
+
+    Returns
+    -------
+    ndarray or sparse matrix
+        A row for each class and a column for each cluster, both sorted by label.
 
     Examples
     --------
@@ -88,6 +95,7 @@ def contingency_matrix(
     return import_extra("scipy.sparse", "scipy").csr_matrix(matrix)
 
 
+@documented
 @takes_options
 def pair_confusion_matrix(
     labels_true: Labels,
@@ -102,13 +110,21 @@ def pair_confusion_matrix(
 ) -> Array:
     """Count the ordered pairs of points by whether each partition joins them.
 
+    Parameters
+    ----------
+    {labels}
+    {options}
+
     Returns
     -------
     ndarray of shape (2, 2)
-        Row 1 is for pairs in one class, and column 1 for pairs in one cluster. The dtype is int64,
-        or object (Python integers) past three billion points.
+        Row 1 counts the pairs that share a class, and row 0 the others. Column 1 counts the pairs
+        that share a cluster, and column 0 the others. The dtype is int64, or object (Python
+        integers) beyond three billion points.
 
-    {options}
+    References
+    ----------
+    - Hubert and Arabie (1985). Comparing partitions. Journal of Classification 2.
 
     Examples
     --------
@@ -126,14 +142,25 @@ def pair_confusion_matrix(
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:
-    """The mean mutual information, in nats, over all partitions with the same cluster sizes.
+    """Compute the mutual information that a table's partitions would have by chance.
 
     Parameters
     ----------
     contingency : array-like or sparse matrix
         A table of whole counts.
     n_samples : int
-        Its total.
+        The total of the table. Any other number is refused.
+
+    Returns
+    -------
+    float
+        The mean mutual information, in nats, over all partitions with the same cluster sizes.
+
+    References
+    ----------
+    - Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison:
+      variants, properties, normalization and correction for chance. Journal of Machine Learning
+      Research 11.
 
     Examples
     --------

@@ -13,7 +13,9 @@ _HELD_WARNINGS: ContextVar[list[str] | None] = ContextVar("held_warnings", defau
 
 
 class InvalidParameterError(ValueError, TypeError):
-    """A bad argument. As in scikit-learn, it is both a ValueError and a TypeError.
+    """The error for an argument that has the wrong type, or a value that is not allowed.
+
+    As in scikit-learn, it is both a `ValueError` and a `TypeError`, so catching either works.
 
     Examples
     --------

@@ -1,11 +1,10 @@
-"""The options that every entry point shares: their names, their checks and their documentation."""
+"""The options that every entry point shares: their names and their checks."""
 
 from __future__ import annotations
 
 import functools
 import inspect
 import numbers
-import textwrap
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args
 
@@ -23,35 +22,10 @@ _OPTION_NAMES = ("ignore", "noise", "noise_as", "missing", "n_threads", "sample_
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-_WEIGHT_DOC = """
-sample_weight : array-like, optional
-    A weight for each point, finite and not negative. A whole weight equals repeating the
-    point. Scores that count pairs, and AMI, refuse fractional weights."""
-
-_TABLE_DOC = """
-ignore : label or list of labels, optional
-    True labels whose points are not scored.
-noise : label, optional
-    The predicted label that means "in no cluster". Without it, -1 is a cluster like any other.
-noise_as : {"singletons", "drop"}, default "singletons"
-    Whether each noise point is a cluster of its own, or is not scored.
-missing : {"raise", "drop", "noise"}, default "raise"
-    For None, NaN, NaT, NA, nulls and masked values. "drop" leaves the point out. "noise" leaves
-    it out if its true label is missing, and treats a missing prediction as noise.
-n_threads : int, optional
-    By default OMP_NUM_THREADS if that is set, else the cores that this process may use, within
-    any CPU quota and any limit of threadpoolctl. No result depends on it."""
-
-
 def takes_options(function: _Function) -> _Function:
-    """Describe the options at `{options}` in the docstring, and refuse unknown keywords."""
+    """Answer an unknown keyword with an error that lists the options."""
     parameters = frozenset(inspect.signature(function).parameters)
     names = [name for name in _OPTION_NAMES if name in parameters]
-    before, _, after = (function.__doc__ or "").partition("{options}")
-    described = _WEIGHT_DOC + _TABLE_DOC if "sample_weight" in names else _TABLE_DOC
-    indent = before.rpartition("\n")[2]
-    section = textwrap.indent("Other Parameters\n----------------" + described, indent)
-    function.__doc__ = before + section.lstrip() + after
 
     @functools.wraps(function)
     def checked(*arguments: Any, **keywords: Any) -> Any:
@@ -88,9 +62,10 @@ DEFAULTS = Options()
 def parse_options(
     ignore: Any, noise: Any, noise_as: object, missing: object, n_threads: object = None
 ) -> Options:
-    """The defaults give DEFAULTS itself, by which a small call knows that it has nothing to do."""
-    is_plain = ignore is noise is n_threads is None and type(noise_as) is type(missing) is str
-    if is_plain and noise_as == "singletons" and missing == "raise":
+    """Default options return DEFAULTS itself, so that a caller can test for them with `is`."""
+    are_unset = ignore is None and noise is None and n_threads is None
+    are_text = type(noise_as) is str and type(missing) is str  # an array's `==` gives no bool
+    if are_unset and are_text and noise_as == "singletons" and missing == "raise":
         return DEFAULTS
     noise_as = check_choice("noise_as", noise_as, _NOISE_RULES)
     missing = check_choice("missing", missing, _MISSING_RULES)

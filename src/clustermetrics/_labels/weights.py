@@ -24,7 +24,7 @@ def as_weights(values: Any, name: str) -> Array:
     except ValueError as error:
         raise ValueError(f"{name} has no regular shape: {error}") from None
     # NumPy turns large integers into floats or objects, which must not pass as fractional.
-    is_rounded = isinstance(values, Sequence) and array.dtype.kind == "f" and (array >= 2**63).any()
+    is_rounded = isinstance(values, Sequence) and array.dtype == float and (array >= 2**63).any()
     if is_rounded or array.dtype == object:
         items = np.array(values, object).reshape(-1).tolist()
         if not all(hasattr(type(item), "__float__") for item in items):

@@ -92,7 +92,21 @@ _AS_PRINTED = {"pur": "purity"}
 
 
 class MetricFacts(NamedTuple):
-    """What `METRICS` tells a user of each metric."""
+    """What `clustermetrics.METRICS` holds for each metric.
+
+    Parameters
+    ----------
+    description : str
+        What the metric measures, in a few words.
+    range : tuple of float
+        A lower and an upper bound. No score lies outside them.
+    unit : str
+        The unit, such as "nats". It is empty for a score that tables can show in percent.
+    higher_is_better : bool
+        Whether a better clustering gets a higher score.
+    needs_whole_counts : bool
+        Whether the metric refuses fractional weights.
+    """
 
     description: str
     range: tuple[float, float]

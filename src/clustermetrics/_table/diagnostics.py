@@ -20,6 +20,22 @@ from .labelled import LabelledTable
 class Mistake(NamedTuple):
     """A class that was split, or a cluster that merges classes.
 
+    `Contingency.worst_splits` and `Contingency.worst_merges` return these named tuples. The parts
+    of a class are the clusters that hold its points, and the parts of a cluster are its classes.
+
+    Parameters
+    ----------
+    label : label
+        The label of the class or the cluster.
+    size : int or float
+        The number of its points, or their weight.
+    pairs : int or float
+        The number of pairs of its points that lie in different parts.
+    n_parts : int
+        The number of its parts.
+    parts : tuple of (label, count)
+        Its largest parts, the largest first, each with the points that it holds.
+
     Examples
     --------
     >>> import clustermetrics as cm

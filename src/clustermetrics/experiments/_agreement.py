@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import _core
+from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.options import (
@@ -39,6 +40,7 @@ _SYMMETRIC = frozenset(
 _POINTS_PER_TASK = 2**21
 
 
+@documented
 @takes_options
 def agreement(
     predictions: Mapping[Any, Any] | DataFrame,
@@ -54,29 +56,29 @@ def agreement(
 ) -> DataFrame:
     """Score every run against every other, to see how stable a clustering is.
 
-    No run is the truth, so `ignore`, `noise` and `missing` act on both runs of a pair. A point
-    that both lack is left out. Runs with ids are joined by id, and the weights follow the first.
+    No run is the truth, so `ignore`, `noise` and `missing` act on both runs of a pair. A point that
+    both lack is left out. Runs with ids are joined by id, and the weights follow the order of the
+    first run.
 
     Parameters
     ----------
     predictions : mapping or DataFrame
-        The labels of each run by name, or one column for each run.
+        The labels of each run by name, or a column for each run.
     metric : str, default "ari"
-        One metric of `evaluate`.
-    average_method
-        As for `evaluate`.
+        The name of one score, as for `evaluate`.
+    {average_method}
+    {options}
 
     Returns
     -------
     pandas.DataFrame
-        A square frame, in which the run of the row takes the place of the truth. A pair with no
-        point to score has NaN.
-
-    {options}
+        A row and a column for each run. In each cell, the run of the row takes the place of the
+        truth. A pair of runs with no point to score gets NaN.
 
     References
     ----------
-    von Luxburg (2010), "Clustering stability: an overview".
+    - von Luxburg (2010). Clustering stability: an overview. Foundations and Trends in Machine
+      Learning 2.
 
     Examples
     --------

@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import evaluate
 from .._api.contingency import wrap
+from .._api.docstrings import documented
 from .._base.extras import import_extra
 from .._base.options import (
     AverageMethod,
@@ -25,6 +26,7 @@ from ._comparison import Comparison
 from ._predictions import named_predictions, naming_prediction
 
 
+@documented
 @takes_options
 def compare(
     labels_true: Any,
@@ -45,32 +47,36 @@ def compare(
 
     Parameters
     ----------
-    labels_true : array-like
+    labels_true : array-like, mapping or Partition
+        The true class of each point, in any form that `evaluate` takes.
     predictions : mapping or DataFrame
-        Predicted labels by name, or one column for each prediction.
-    metrics, average_method
-        As for `evaluate`.
+        The predicted labels of each method by name, or a column for each method.
+    {metrics}
     confidence : float, optional
-        A level such as 0.95. Each metric gains an interval from `Contingency.standard_errors`,
-        such as `ari_low` and `ari_high`, and in `ari_p` the p-value of a paired, two-sided test
-        against the best prediction, with Holm's correction. The best has NaN there. Both speak
-        of a new sample of independent points, not of a new seed.
+        A level such as 0.95, which adds three columns for each metric. For ari, `ari_low` and
+        `ari_high` are the ends of an interval from `Contingency.standard_errors`. `ari_p` is the
+        p-value of a paired, two-sided test against the best prediction, with Holm's correction, and
+        is NaN for the best itself. They describe how scores vary over new samples of independent
+        points, not over new seeds.
     groups : array-like, mapping or Partition, optional
-        The batch of each point, or of each image in a stack. Every group is scored, and tested,
-        on its own. One with no point left to score has NaN.
+        The group of each point, such as its batch, or of each image in a stack. Every group is
+        scored and tested on its own. A group with no point left to score gets NaN.
+    {average_method}
+    {options}
 
     Returns
     -------
     pandas.DataFrame
-        A row for each prediction, indexed by its name: the scores, `n_clusters` and `coverage`.
-        `n_clusters` counts the clusters that were scored, noise singletons among them. With
-        `groups` there is a row for each prediction and group, indexed by `method` and `group`.
-
-    {options}
+        A row for each prediction, indexed by its name, with the scores, `n_clusters` and
+        `coverage`. `n_clusters` counts the clusters that were scored, noise singletons among them.
+        `coverage` is the share of the points that was scored. With `groups` there is a row for each
+        prediction and group, indexed by `method` and `group`.
 
     References
     ----------
-    Holm (1979), "A simple sequentially rejective multiple test procedure".
+    - Efron and Stein (1981). The jackknife estimate of variance. Annals of Statistics 9.
+    - Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of
+      Statistics 6.
 
     Examples
     --------
@@ -114,11 +120,37 @@ def compare(
 
 
 def compute_clustering_metrics(pred: Any, gold: Any) -> tuple[float, float, float]:
-    """Return ACC, NMI and purity, in percent. Note the order: the prediction comes first.
+    """Compute ACC, NMI and purity, in percent. Note the order: the prediction comes first.
 
-    This replaces the helper of the same name that circulates in multi-view clustering code. That
-    one returns ACC again in the place of purity. This one returns purity, which is never below
-    ACC, so the third figure can be higher than it was.
+    This replaces the function of the same name that circulates in multi-view clustering code. That
+    one returns ACC again in the place of purity. This one returns purity, which is never below ACC,
+    so the third figure can be higher than it was.
+
+    Parameters
+    ----------
+    pred : array-like
+        The predicted cluster of each point.
+    gold : array-like
+        The true class of each point.
+
+    Returns
+    -------
+    acc : float
+        The clustering accuracy, from 0 to 100.
+    nmi : float
+        The normalised mutual information, from 0 to 100.
+    purity : float
+        The purity, from 0 to 100.
+
+    References
+    ----------
+    - Meilă and Heckerman (2001). An experimental comparison of model-based clustering methods.
+      Machine Learning 42.
+    - Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison:
+      variants, properties, normalization and correction for chance. Journal of Machine Learning
+      Research 11.
+    - Amigó et al. (2009). A comparison of extrinsic clustering evaluation metrics based on formal
+      constraints. Information Retrieval 12.
 
     Examples
     --------

@@ -26,16 +26,18 @@ def add_noise(
 ) -> Any:
     """Return copies of the views in which a share of the samples is corrupted.
 
-    The samples are drawn without replacement, and are the same in every view. Papers define noise
-    in different ways, and neither built-in kind claims to be that of any paper.
+    A view is one set of features of the samples. The corrupted samples are drawn without
+    replacement, and are the same in every view. Papers define noise in different ways, and neither
+    built-in kind claims to be that of any paper.
 
     Parameters
     ----------
     views : list or mapping of arrays, or one array
-        Each has a row for every sample, and may be a SciPy sparse matrix.
-    rate : float from 0 to 1
-        Exactly `rate` times the number of samples are corrupted, with halves rounded up.
-    kind : "gaussian", "shuffle" or callable, default "gaussian"
+        Each view has a row for every sample, and can be a SciPy sparse matrix.
+    rate : float
+        The share of the samples to corrupt, from 0 to 1. Their number is rounded to the nearest
+        whole one, and halves are rounded up.
+    kind : {"gaussian", "shuffle"} or callable, default "gaussian"
         "gaussian" adds independent normal noise to each feature of those samples. Its mean is 0,
         and its standard deviation is that of the feature over the clean view (ddof=0, without
         NaNs), or 1 in a view whose features are all constant. Integers become float64.
@@ -43,16 +45,17 @@ def add_noise(
         "shuffle" passes the rows of those samples around one random cycle, drawn anew for each
         view, so that none keeps its own. A single sample takes the row of a random other one.
 
-        A callable gets a dense copy of their rows in one view and a `numpy.random.Generator`,
-        and returns new rows of the same shape.
+        A callable gets a dense copy of their rows in one view and a `numpy.random.Generator`, and
+        returns new rows of the same shape.
     clean_views : collection, optional
-        The positions or keys of views to leave as they are.
-    seed : int or numpy.random.Generator, optional
+        The positions or keys of the views to leave as they are.
+    seed : int, numpy.random.SeedSequence or numpy.random.Generator, optional
+        The source of randomness. Without it, each call gives different noise.
 
     Returns
     -------
     list or dict of arrays, or one array
-        As `views` was given. Sparse views come back in CSR form.
+        The noisy views, arranged as `views` was. Sparse views come back in CSR form.
 
     Examples
     --------

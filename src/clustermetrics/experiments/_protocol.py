@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import Partition, contingency, evaluate
+from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.options import (
@@ -40,6 +41,7 @@ class _Dataset(NamedTuple):
     n_classes: int
 
 
+@documented
 @takes_options
 def run(
     methods: Mapping[str, Callable[[Any, int, int], Any]],
@@ -63,42 +65,50 @@ def run(
 ) -> DataFrame:
     """Run each method on each data set at each noise rate, several times, and score it.
 
-    The defaults are the protocol of Yang et al. 2025 (arXiv:2505.21387), apart from the kind of
-    noise, which is this package's own. In one run all methods get equal copies of the noisy
-    views, and the same seed.
+    The defaults are the protocol of Yang et al. (2025), apart from the kind of noise, which is this
+    package's own. In one run, all methods get equal copies of the noisy views and the same seed.
 
     Parameters
     ----------
-    methods : mapping of name to callable
-        Each is called as ``method(views, n_clusters, seed)`` and returns labels. `n_clusters` is
-        the number of true classes.
-    datasets : mapping of name to (views, labels)
+    methods : mapping of str to callable
+        The methods by name. Each is called as ``method(views, n_clusters, seed)`` and returns
+        labels. `n_clusters` is the number of true classes.
+    datasets : mapping of str to tuple
+        The data sets by name. Each is a pair of its views, as `add_noise` takes them, and its true
+        labels.
     noise_rates : list of float, default (0.1, 0.3, 0.5, 0.7, 0.9)
+        The shares of the samples to corrupt. Pass ``[0]`` to run on the clean data.
     n_runs : int, default 10
+        How often to run each method on each data set at each rate.
     metrics : str or list of str, default ("acc", "nmi", "purity")
+        The names of the scores, as for `evaluate`.
     percent : bool, default True
-        Multiply the scores by 100, except those in nats.
-    noise_kind, clean_views
-        `kind` and `clean_views` of `add_noise`.
+        Whether to multiply the scores by 100. Scores in nats are never multiplied.
+    noise_kind : {"gaussian", "shuffle"} or callable, default "gaussian"
+        How samples are corrupted. This is the `kind` of `add_noise`.
+    clean_views : collection, optional
+        The positions or keys of the views that get no noise.
     seed : int, default 0
-        With the data set's name, the rate and the run's number, this fixes the noise and the
-        methods' seed. Adding a method, data set, rate or run changes no other result.
-    results_file : path, optional
-        A CSV file to which each result is appended. A later call runs only what is absent from
-        it or failed. Methods are known by name, so rename one whose code has changed.
+        Together with the data set's name, the rate and the run's number, this fixes the noise and
+        the methods' seed. Adding a method, data set, rate or run changes no other result.
+    results_file : str or path, optional
+        A CSV file to which each result is appended. A later call runs only what is absent from the
+        file or has failed. Methods are known by name, so rename one whose code has changed.
     progress : bool, default True
-        Show a progress bar on standard error.
-    average_method
-        As for `evaluate`.
+        Whether to show a progress bar on standard error.
+    {average_method}
+    {options}
 
     Returns
     -------
     pandas.DataFrame
-        A row for each call of a method: `dataset`, `noise`, `run`, `method`, `seed`, the scores
-        and `error`. Where a method failed, a warning is given, the scores are NaN and `error`
+        A row for each call of a method, with `dataset`, `noise`, `run`, `method`, `seed`, the
+        scores and `error`. If a method fails, there is a warning, its scores are NaN and `error`
         says why.
 
-    {options}
+    References
+    ----------
+    - Yang et al. (2025). arXiv:2505.21387.
 
     Examples
     --------

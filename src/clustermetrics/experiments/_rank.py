@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.types import Array, DataFrame
@@ -18,6 +19,7 @@ from ._statistics import check_alpha, holm, p_value, pairs_needed
 from ._summary import as_runs
 
 
+@documented
 def rank(
     results: Any,
     metric: str,
@@ -28,37 +30,46 @@ def rank(
 ) -> DataFrame:
     """Rank the methods on each data set, and test whether they differ across data sets.
 
-    A method's score on a data set is its mean over the runs, and then over the noise rates: these
-    share their data, so they are no further evidence. Every method needs a score everywhere.
+    A method's score on a data set is its mean over the runs, and then over the noise rates. These
+    share their data, so they do not count as further evidence. Every method needs a score on every
+    data set, at every noise rate.
 
     Parameters
     ----------
     results : DataFrame
-        From `run`, or any frame that `summarize` takes.
+        The result of `run`, or any frame that `summarize` takes.
     metric : str
-        The column of scores.
+        The column of scores to rank by.
     by : str or list of str, default "dataset"
-        The columns that tell the data sets apart. The tests take them to be independent.
+        The columns that tell the data sets apart. The tests assume that data sets are independent.
     alpha : float, default 0.05
-        A warning says if there are too few data sets ever to reject at this level.
-    lower_is_better : list of str, optional
-        As in `summarize`.
+        There is a warning if the data sets are too few for a test ever to reject at this level.
+    {lower_is_better}
 
     Returns
     -------
-    DataFrame
-        A row for each method, the best first, as `plot.ranks` takes it. In `mean_rank` the best
-        is 1, and ties share their ranks. A column `p_<method>` for each method has the two-sided
-        Wilcoxon signed-rank test against it, with Holm's correction over all pairs. Two columns
-        are the same in every row: `n_datasets`, and `friedman_p`, which tests whether any methods
-        differ, by the chi-squared approximation. It is NaN if there are only two methods.
+    pandas.DataFrame
+        A row for each method, the best first. `plot.ranks` draws it.
+
+        - `mean_rank` is the mean of its ranks. The best rank is 1, and ties share their ranks.
+        - `n_datasets` is the number of data sets.
+        - `friedman_p` is the p-value of Friedman's test of whether any methods differ.
+        - `p_<method>` is the p-value of Wilcoxon's signed-rank test against that method.
+
+        Friedman's test uses the chi-squared approximation, and gives NaN if there are only two
+        methods. Wilcoxon's is two-sided, with Holm's correction over all pairs.
 
     References
     ----------
-    Demšar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.
-
-    Benavoli, Corani and Mangili (2016). Should we really use post-hoc tests based on mean-ranks?
-    JMLR 17.
+    - Demšar (2006). Statistical comparisons of classifiers over multiple data sets. Journal of
+      Machine Learning Research 7.
+    - Benavoli, Corani and Mangili (2016). Should we really use post-hoc tests based on mean-ranks?
+      Journal of Machine Learning Research 17.
+    - Friedman (1937). The use of ranks to avoid the assumption of normality implicit in the
+      analysis of variance. Journal of the American Statistical Association 32.
+    - Wilcoxon (1945). Individual comparisons by ranking methods. Biometrics Bulletin 1.
+    - Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of
+      Statistics 6.
 
     Examples
     --------

@@ -1,6 +1,6 @@
 """The CSV file in which `run` saves each result, and from which it resumes.
 
-docs/comparing.md specifies it. Rows are appended, so an interruption can tear only the last.
+docs/protocol.md specifies it. Rows are appended, so an interruption can tear only the last.
 """
 
 from __future__ import annotations

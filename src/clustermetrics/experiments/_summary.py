@@ -7,6 +7,7 @@ import numbers
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError, check_choice, warn
 from .._metrics.registry import METRICS
 from .._report.conventions import is_cost
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@documented
 def summarize(
     results: Any,
     metrics: str | Iterable[str] | None = None,
@@ -40,44 +42,54 @@ def summarize(
     lower_is_better: Collection[str] = (),
     deviations: bool = True,
 ) -> str:
-    """Tabulate the mean and the sample standard deviation (ddof=1) over runs, the best in bold.
+    """Make a table of each method's mean score over its runs, with the best marked.
 
-    A cell with fewer runs than the fullest one says how many it has.
+    Each mean comes with the sample standard deviation (ddof=1). A cell that has fewer runs than the
+    fullest one says how many it has. Scores are shown on the scale that they come in.
 
     Parameters
     ----------
     results : DataFrame
-        A row for each run, with a `method` column and a column for each metric, or `metric` and
-        `value` columns. `run`, or else `seed`, tells the runs apart. A row that leaves it empty is
-        a figure quoted from elsewhere, whose deviation may be given in a column such as `acc_std`.
-        Figures are shown on the scale that they come in.
+        A row for each run, with a column `method`. The scores are in a column for each metric, or
+        in two columns `metric` and `value`. A column `run`, `seed`, `fold`, `trial` or `repeat`
+        tells the runs apart. A row that leaves it empty is a figure quoted from elsewhere, whose
+        deviation can go in a column such as `acc_std`.
     metrics : str or list of str, optional
-        By default, every column of scores.
+        The columns of scores to show. The default is all of them.
     by : str or list of str, optional
-        The columns within which methods are compared. By default `dataset` and `noise`.
+        The columns that define the groups within which methods are compared. The default is
+        `dataset` and `noise`, where `results` has them.
     across : str, optional
-        One of those columns, to spread from left to right.
+        One of the columns in `by`, whose values then run from left to right.
     format : {"text", "markdown", "latex", "csv"}, default "text"
-        Text marks the best with a star. LaTeX is a `tabular` for the booktabs package. CSV has
-        unrounded numbers, in a row for each method and metric.
+        Text marks the best with a star, and Markdown and LaTeX set it in bold. LaTeX is a `tabular`
+        for the booktabs package. CSV has unrounded numbers, in a row for each group, method and
+        metric.
     digits : int, default 2
-        Means that are equal to this many decimals are both best.
+        The number of decimals. If the best means are equal to this many, all of them are marked.
     test : {"t", "wilcoxon"}, optional
-        Compare each method with the best that has runs, by a two-sided test paired by run. Holm's
-        correction covers the methods of one metric in one group. A note and a warning name each
-        method that shares fewer than two runs with the best, and so cannot be tested. Another
-        note names those with too few runs for Wilcoxon's test ever to reject. CSV has no notes.
+        A two-sided test, paired by run, of each method against the best that has runs. Holm's
+        correction covers the methods of one metric in one group.
+
+        A method that shares fewer than two runs with the best cannot be tested, and a note and a
+        warning name it. Another note names the methods with too few runs for Wilcoxon's test ever
+        to reject. CSV has no notes, so there this one is a warning too.
     alpha : float, default 0.05
-        A dagger marks corrected p-values below this.
-    lower_is_better : list of str, optional
-        Such columns, besides the three VI scores and those with "time", "runtime", "seconds" or
-        "loss" in their names.
+        A dagger marks each method whose corrected p-value is below this.
+    {lower_is_better}
     deviations : bool, default True
-        If false, only the means are shown.
+        Whether to show the standard deviations.
 
     Returns
     -------
     str
+        The table, ready to print or to write to a file.
+
+    References
+    ----------
+    - Wilcoxon (1945). Individual comparisons by ranking methods. Biometrics Bulletin 1.
+    - Holm (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of
+      Statistics 6.
 
     Examples
     --------

@@ -23,26 +23,28 @@ _BAR_STEP = 0.5
 def ranks(ranking: DataFrame, *, alpha: float = 0.05, ax: Axes | None = None) -> Axes:
     """Draw the methods along their mean ranks, with bars that join those not shown to differ.
 
-    Two methods differ if both Friedman's test and their pairwise test reject. A bar covers
-    neighbours of which no two differ. Pairwise tests need not follow the ranks, so a dotted line
-    joins any other two that do not differ.
+    This is a critical-difference diagram. Two methods differ if both Friedman's test and their
+    pairwise test reject. A bar covers neighbours of which no two differ. Pairwise tests need not
+    follow the ranks, so a dotted line joins any other two that do not differ.
 
     Parameters
     ----------
     ranking : DataFrame
-        From `experiments.rank`.
+        The result of `experiments.rank`.
     alpha : float, default 0.05
         The level of the tests. The figure says if there are too few data sets to reach it.
     ax : matplotlib.axes.Axes, optional
-        By default, those of a new figure, as tall as the names need.
+        The Axes to draw on. The default is a new figure, as tall as the names need.
 
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that were drawn on.
 
     References
     ----------
-    Demšar (2006). Statistical comparisons of classifiers over multiple data sets. JMLR 7.
+    - Demšar (2006). Statistical comparisons of classifiers over multiple data sets. Journal of
+      Machine Learning Research 7.
 
     Examples
     --------

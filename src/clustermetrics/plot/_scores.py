@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
+from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.types import Array, Axes
@@ -40,6 +41,7 @@ def scores(
     ax: Several,
     lower_is_better: Collection[str] = (),
 ) -> Several: ...
+@documented
 def scores(
     results: Any,
     metrics: str | Iterable[str] | None = None,
@@ -52,32 +54,34 @@ def scores(
     """Draw mean scores as lines, in bands of one sample standard deviation over the runs.
 
     A ring marks the best point of each metric, or the best method at each noise rate or data set.
-    Names that differ only in their numbers ascend by them, so that k2 comes before k10. Of more
-    than 20 lines of methods, the 10 best by the first metric are named, and the rest are grey.
+    Names that differ only in their numbers are sorted by those, so k2 comes before k10. If more
+    than 20 methods have a line, the 10 best by the first metric are named, and the rest are grey.
 
     Parameters
     ----------
     results : DataFrame or dict of arrays
-        From `experiments.run`, `experiments.compare`, `evaluate_cuts` or `evaluate_thresholds`,
-        or any frame that `summarize` takes.
+        The result of `experiments.run`, `experiments.compare`, `evaluate_cuts` or
+        `evaluate_thresholds`, or any frame that `experiments.summarize` takes.
     metrics : str or list of str, optional
-        By default every score, but only the first if lines of methods share a single Axes.
+        The scores to draw. The default is all of them, or only the first if each method has a line
+        and there is a single Axes.
     x : str, optional
-        The column along the horizontal axis: by default `noise` if there is one, else `method`.
-        There is a line for each method, unless no method has more than one `x`, as in a sweep.
-        For cuts it is `height` or `threshold`, without the first, infinite one, unless you ask
-        for `n_clusters`.
-    dataset : optional
+        The column along the horizontal axis. The default is `noise` if there is such a column, and
+        otherwise `method`. Each method gets a line, unless the methods form a sweep, in which each
+        has just one value of `x`.
+
+        For cuts the default is `height` or `threshold`, whose first, infinite value is left out.
+        You can also ask for `n_clusters`.
+    dataset : label, optional
         The data set to draw, if `results` holds several.
     ax : matplotlib.axes.Axes, or a list or array of them, optional
-        One for all metrics, or one for each. By default, those of a new figure.
-    lower_is_better : list of str, optional
-        As in `summarize`.
+        One Axes for all metrics, or one for each. The default is a new figure.
+    {lower_is_better}
 
     Returns
     -------
     matplotlib.axes.Axes, or a list or array of them
-        `ax`, if it was given.
+        `ax` if it was given, and otherwise the Axes of the new figure.
 
     Examples
     --------

@@ -33,25 +33,30 @@ def contingency(
 ) -> Axes:
     """Draw a table as a confusion matrix, with the matching of ACC marked in orange.
 
-    Matched clusters come in the order of their classes. The unmatched follow, ordered by where
-    most of their points lie, and all noise singletons share a last column. Darker cells hold more
-    points: on a linear scale up to 50 rows and columns, and on a logarithmic one beyond. A side
-    with more than 150 is summed in blocks of neighbours, so that no point is lost between pixels.
+    Matched clusters come in the order of their classes. The unmatched ones follow, ordered by where
+    most of their points lie. All noise singletons share a last column.
+
+    Darker cells hold more points. The scale is linear up to 50 rows and columns, and logarithmic
+    beyond. More than 150 rows or columns are summed in blocks of neighbours, so that no point is
+    lost between pixels.
 
     Parameters
     ----------
     table : Contingency
+        The table to draw.
     ax : matplotlib.axes.Axes, optional
-        By default, those of a new figure.
+        The Axes to draw on. The default is a new figure.
     order : {"size", "label"}, default "size"
-        The order of the classes: the largest match first and the unmatched last, or as in
-        `table.true_labels`.
+        The order of the classes. "size" puts the largest match first and unmatched classes last.
+        "label" follows `table.true_labels`.
     shares : bool, default False
-        Show each cell as a share of its row, so that small classes weigh as much as large ones.
+        Whether to show each cell as a share of its row, so that small classes are as visible as
+        large ones.
 
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that were drawn on.
 
     Examples
     --------

@@ -1,0 +1,89 @@
+"""The parameters that many public functions share, each described once."""
+
+from __future__ import annotations
+
+import inspect
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+_Documented = TypeVar("_Documented", bound=Callable[..., Any])
+_PLACEHOLDER = re.compile(r"^( *)\{(\w+)\}$", re.MULTILINE)
+
+# In the order in which every signature has them.
+_OPTIONS = {
+    "sample_weight": """
+sample_weight : array-like, optional
+    A weight for each true label, finite and not negative. A whole weight is the same as
+    repeating the point. Scores that need whole counts, such as ARI and AMI, refuse fractions.""",
+    "ignore": """
+ignore : label or list of labels, optional
+    Points that have one of these true labels are not scored.""",
+    "noise": """
+noise : label, optional
+    The predicted label that means "in no cluster". Without it, -1 is a cluster like any other.""",
+    "noise_as": """
+noise_as : {"singletons", "drop"}, default "singletons"
+    Whether each noise point is a cluster of its own, or is not scored.""",
+    "missing": """
+missing : {"raise", "drop", "noise"}, default "raise"
+    What to do about a label that is None, NaN, NaT, NA, null or masked. "raise" refuses it, and
+    "drop" leaves the point out. "noise" leaves the point out if its true label is missing, and
+    treats a missing prediction as noise.""",
+    "n_threads": """
+n_threads : int, optional
+    The most threads to use. No result depends on it. The default is OMP_NUM_THREADS if that is
+    set, and otherwise the cores that this process may use, within any CPU quota and any limit
+    of threadpoolctl.""",
+}
+_PARAMETERS = _OPTIONS | {
+    "labels": """
+labels_true, labels_pred : array-like, mapping or Partition
+    The true class and the predicted cluster of each point, as lists, 1-D arrays, columns or Dask
+    collections of equal length. Mappings from id to label, lists of sets and partitions with
+    ids are joined by id.""",
+    "labels_or_images": """
+labels_true, labels_pred : array-like, mapping or Partition
+    The true class and the predicted cluster of each point, as lists, arrays, columns or Dask
+    collections of equal length, or as images of equal shape. Mappings from id to label, lists
+    of sets and partitions with ids are joined by id.""",
+    "metrics": """
+metrics : str or list of str, optional
+    The names of the scores, as for `evaluate`. The default is acc, nmi, ari and purity.""",
+    "cut_metrics": """
+metrics : str or list of str, optional
+    The names of the scores. The default is nmi, ari, purity, pair_f1 and bcubed_f1. You can name
+    either purity, and any pair, B-cubed or entropy score except ami. The others are refused.""",
+    "average_method": """
+average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
+    Which mean of the two partitions' entropies normalises NMI and AMI.""",
+    "beta": """
+beta : float, default 1.0
+    Above 1, completeness counts for more than homogeneity. Below 1, it counts for less.""",
+    "lower_is_better": """
+lower_is_better : list of str, optional
+    Further columns in which the lowest value is the best. That is already so for vi, vi_split,
+    vi_merge, and any name with the word "time", "runtime", "seconds" or "loss".""",
+}
+
+
+def documented(thing: _Documented) -> _Documented:
+    """Replace each line such as `{ignore}` in the docstring by that parameter's description.
+
+    `{options}` stands for every option in the signature. Indented lines below a placeholder
+    continue its description.
+    """
+
+    def description(placeholder: re.Match[str]) -> str:
+        indent, name = placeholder.groups()
+        if name == "options":
+            parameters = inspect.signature(thing).parameters
+            text = "".join(_OPTIONS[option] for option in _OPTIONS if option in parameters)
+        else:
+            text = _PARAMETERS[name]
+        return textwrap.indent(text.lstrip(), indent)
+
+    if thing.__doc__:  # `python -OO` strips it
+        thing.__doc__ = _PLACEHOLDER.sub(description, thing.__doc__)
+    return thing
