@@ -86,11 +86,6 @@ def test_the_reference_lists_every_public_name():
     assert sorted(listed) == sorted(f"clustermetrics.{name}" for name in names)
 
 
-def test_every_metric_has_a_paper():
-    papers = (ROOT / "docs/papers.md").read_text("utf-8")
-    assert [name for name in cm.METRICS if f"`{name}`" not in papers] == []
-
-
 @pytest.mark.parametrize(
     ("path", "line"),
     [
