@@ -149,6 +149,16 @@ def test_peak_memory(name, threads):
     assert float(run(script)) <= 1
 
 
+def test_little_is_kept_between_calls():
+    script = """
+        pair = workloads.make("indep-1e7-1e6")
+        before = status("VmRSS")
+        cm.evaluate(*pair)
+        print((status("VmRSS") - before) >> 20)
+    """
+    assert int(run(script)) <= 32 + 8  # the allocator keeps small blocks too
+
+
 def test_nothing_leaks():
     script = """
         small, large = workloads.make("noisy-20-3"), workloads.make("zipf-2e5-2e4")
@@ -224,7 +234,9 @@ def test_many_threads_under_a_tight_limit():
         ("np.array(list('abc'), object)[codes]", 4),
         ("np.array([1, 'b', 2.5j], object)[codes]", 4),
         ("np.array(['oak', 'elm', 'ash'], 'T' if np.__version__ >= '2' else 'U')[codes]", 4),
-        ("np.ma.masked_array(codes, codes == 1)", 4),
+        ("np.ma.masked_array(codes, codes == 1)", 5),
+        ("np.ma.masked_array(codes << 40, codes == 1)", 9),
+        ("__import__('polars').Series(['oak', 'elm', 'ash']).gather(codes)", 3 + 28),
         ("np.where(np.arange(len(codes)) == 5, 2**26 - 9, codes)", 0),
         ("np.where(np.arange(len(codes)) == 5, 2**27 - 9, np.arange(len(codes)) % 9999)", 0),
     ],

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.limits import MAX_LINKED_POINTS, require_at_most
 from .._base.options import Options
 from .._base.types import Array, Labels
 from .._labels.arrays import encode_array
@@ -42,6 +43,7 @@ def truth_of(labels: Labels, threads: int) -> Side:
             f"{true.name} must be 1D: shape is {true.labels.keys.shape}. Flatten an image in the "
             "order in which its pixels are numbered."
         )
+    require_at_most(MAX_LINKED_POINTS, true.labels.keys, true.name)
     return as_clusters(true) if isinstance(true.origin, DistinctSets) else true
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import InvalidParameterError
+from .._base.limits import MAX_LINKED_POINTS, require_at_most
 from .._base.scalars import whole_number_text
 from .._base.tensors import on_host
 from .._base.types import Array
@@ -65,6 +66,7 @@ def as_ids(encoded: Encoded, name: str) -> Ids:
 
 
 def distinct_ids(values: Any, name: str) -> Ids:
+    require_at_most(MAX_LINKED_POINTS, values, name)
     ids = ids_of(values, name)
     if (repeat := first_repeat(ids)) is not None:
         raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InvalidParameterError
+from .._base.limits import MAX_LINKED_POINTS, MAX_SCORED_PAIRS, require_at_most
 from .._base.tensors import on_host
 from .._base.types import Array
 from .._base.wording import option, plural
@@ -23,6 +24,7 @@ _LARGEST_EXACT_INTEGER = 2**53
 def checked_linkage(linkage: Any) -> Array:
     """The fourth column, of sizes, follows from the others and is not read."""
     matrix = _numbers(linkage, "linkage")
+    require_at_most(MAX_LINKED_POINTS - 1, matrix, "linkage")
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, 4)
     if matrix.shape[1:] != (4,):
@@ -85,6 +87,7 @@ def pair_positions(true: Side, pairs: Any, missing: str, threads: int) -> tuple[
 
     Ids that the truth lacks come after its own points.
     """
+    require_at_most(MAX_SCORED_PAIRS, pairs, "pairs")
     ends, size = ends_of(pairs), true.labels.keys.size
     keys = ends.encoded.keys
     are_integers = ends.encoded.keys_are_labels and keys.dtype.kind in "iu"
