@@ -16,6 +16,7 @@ from .suites import (
     cores,
     cuts,
     growth,
+    interrupts,
     matching,
     others,
     real,
@@ -26,6 +27,7 @@ from .suites import (
 
 SUITES = {
     "scores": scores.scores,
+    "headline": scores.headline,
     "real": real.real,
     "middle": real.middle,
     "cores": cores.cores,
@@ -48,6 +50,7 @@ SUITES = {
     "names": containers.names,
     "volumes": containers.volumes,
     "overheads": others.overheads,
+    "interrupts": interrupts.interrupts,
     "batches": scale.batches,
     "files": scale.files,
     "billion": scale.billion,  # last, since Dask leaves threads behind and the others fork

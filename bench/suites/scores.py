@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from clustermetrics import _core
 
 from .. import peers
 from ..duality import proven_total
+from ..real_pairs import real_pairs
 from ..report import Rows, at_least, at_most, check, duration, memory, number
 from ..timing import Job, Timed, best_of, capped, peak_bytes
 from ..workloads import Pair, make
@@ -27,6 +29,16 @@ READS = {
     "noisy-1e7-1e5": 4,
     "zipf-1e7-1e6": 7,
     "ids-1e7-1e5": 8,
+}
+IMAGENET, UNIDIC = "imagenet_val_classifier", "unidic_lemma_vs_pronunciation"
+# The README's rows.
+HEADLINES = {
+    "noisy-1e7-1e2": "A good clustering, few clusters",
+    "noisy-1e7-1e5": "A good clustering, many clusters",
+    "zipf-1e7-1e6": "Clusters of very uneven sizes",
+    "indep-1e7-1e6": "A bad clustering, no better than chance",
+    IMAGENET: "ImageNet: classes against a classifier's predictions",
+    UNIDIC: "UniDic: lemmas against pronunciations",
 }
 SKLEARN_SECONDS = 120
 
@@ -47,6 +59,39 @@ def check_scores(scores: dict[str, float], true: np.ndarray, pred: np.ndarray) -
     check(scores["ari"], Timed(0, peers.ARI["np.sort"](rows, columns)()))
 
 
+class Measured(NamedTuple):
+    points: int
+    clusters: int
+    ours: Timed
+    read: Timed
+    one_thread: Timed
+    sklearn: Timed
+    peak: str
+
+
+@functools.cache
+def _measured(name: str) -> Measured:
+    """Measured once, so that the README repeats the manual's figures."""
+    pair = real_pairs().get(name) or make(name)
+    job = functools.partial(cm.evaluate, *pair)
+    ours, read, alone = beside_read(*pair, functools.partial(job, n_threads=1))
+    ari, nmi = (
+        capped(peer, *pair, seconds=SKLEARN_SECONDS)
+        for peer in (peers.sklearn_ari, peers.sklearn_nmi)
+    )
+    check(ours.answer["ari"], ari)
+    check(ours.answer["nmi"], nmi)
+    check_scores(ours.answer, *pair)
+    table, theirs = cm.contingency(*pair), Timed(ari.seconds + nmi.seconds)
+    peak = memory(peak_bytes(job), table)
+    return Measured(len(pair[0]), table.shape[1], ours, read, alone, theirs, peak)
+
+
+def _available(names: Iterable[str]) -> list[str]:
+    absent = {IMAGENET, UNIDIC} - real_pairs().keys()
+    return [name for name in names if name not in absent]
+
+
 def scores() -> Rows:
     yield (
         "Workload",
@@ -57,25 +102,32 @@ def scores() -> Rows:
         "÷ ours",
         "Peak MB",
     )
-    for name, target in READS.items():
-        pair = make(name)
-        ours, read, alone = beside_read(*pair, functools.partial(cm.evaluate, *pair, n_threads=1))
-        ari, nmi = (
-            capped(peer, *pair, seconds=SKLEARN_SECONDS)
-            for peer in (peers.sklearn_ari, peers.sklearn_nmi)
-        )
-        check(ours.answer["ari"], ari)
-        check(ours.answer["nmi"], nmi)
-        check_scores(ours.answer, *pair)
-        theirs = Timed(ari.seconds + nmi.seconds)
+    for name in _available(READS | HEADLINES):
+        run = _measured(name)
+        reads = run.ours.seconds / run.read.seconds
+        gain = run.sklearn.seconds / run.ours.seconds
         yield (
             name,
-            duration(ours),
-            at_most(ours.seconds / read.seconds, target),
-            number(alone.seconds / read.seconds),
-            duration(theirs),
-            at_least(theirs.seconds / ours.seconds, 50),
-            memory(peak_bytes(functools.partial(cm.evaluate, *pair)), cm.contingency(*pair)),
+            duration(run.ours),
+            at_most(reads, READS[name]) if name in READS else number(reads),
+            number(run.one_thread.seconds / run.read.seconds),
+            duration(run.sklearn),
+            at_least(gain, 50) if name in READS else number(gain),
+            run.peak,
+        )
+
+
+def headline() -> Rows:
+    yield "Labels", "Points", "Clusters", "Our time", "÷ reading", "scikit-learn ÷ ours"
+    for name in _available(HEADLINES):
+        run = _measured(name)
+        yield (
+            HEADLINES[name],
+            f"{run.points:,}",
+            f"{run.clusters:,}",
+            duration(run.ours),
+            number(run.ours.seconds / run.read.seconds),
+            number(run.sklearn.seconds / run.ours.seconds),
         )
 
 
