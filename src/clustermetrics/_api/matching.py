@@ -206,7 +206,9 @@ class Matching(PickledByPublicName):
         arrays = (self._true_labels, self._pred_labels, self._counts)
         rows = zip(*(python_labels(array[: display.SHOWN]) for array in arrays), strict=True)
         grid = [["true", "pred", "count"], *(list(map(display.cell_text, row)) for row in rows)]
-        return title, grid + [["..."] * 3] * (len(self) > display.SHOWN)
+        if len(self) > display.SHOWN:
+            grid.append(["..."] * 3)
+        return title, grid
 
     def __repr__(self) -> str:
         return display.as_text(*self._preview())

@@ -124,7 +124,7 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
     notes.append(f"{pattern}: {plural(len(files), 'file')}")
     for alike in forms.values():
         more = len(set(alike)) - 1
-        notes.append(alike[0] + f" (and {more:,} more alike)" * bool(more))
+        notes.append(f"{alike[0]} (and {more:,} more alike)" if more else alike[0])
     return rows
 
 

@@ -74,7 +74,7 @@ def from_csv_cell(text: str) -> str:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, str):
-        return "'" * bool(_FORMULA.match(value)) + one_line(value)
+        return f"'{one_line(value)}" if _FORMULA.match(value) else one_line(value)
     return None if value != value else value
 
 
@@ -83,10 +83,14 @@ def _full_header(grid: Grid) -> list[str]:
     return [f"{span} {name}".strip() for span, name in pairs]
 
 
+def _with_notes(lines: list[str], grid: Grid) -> str:
+    return "\n".join([*lines, "", *grid.notes] if grid.notes else lines) + "\n"
+
+
 def _as_text(grid: Grid) -> str:
     header = list(map(one_line, _full_header(grid)))
     blocks = [
-        [["*" * cell.bold + one_line(cell.text) for cell in row] for row in block]
+        [[("*" if cell.bold else "") + one_line(cell.text) for cell in row] for row in block]
         for block in grid.blocks
     ]
     widths = [
@@ -102,7 +106,7 @@ def _as_text(grid: Grid) -> str:
     lines = [line(header)]
     for block in blocks:
         lines += [line(["-" * width for width in widths]), *map(line, block)]
-    return "\n".join(lines + [""] * bool(grid.notes) + list(grid.notes)) + "\n"
+    return _with_notes(lines, grid)
 
 
 def _markdown(cell: Cell) -> str:
@@ -117,7 +121,7 @@ def _as_markdown(grid: Grid) -> str:
         *(list(map(_markdown, row)) for row in itertools.chain(*grid.blocks)),
     ]
     lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n".join(lines + [""] * bool(grid.notes) + list(grid.notes)) + "\n"
+    return _with_notes(lines, grid)
 
 
 def _latex(cell: Cell) -> str:
@@ -136,7 +140,8 @@ def _as_latex(grid: Grid) -> str:
         for span, group in itertools.groupby(grid.spans):
             start, end = end + 1, end + len(list(group))
             headings.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{_latex(Cell(span))}}}")
-            rules += [rf"\cmidrule(lr){{{start}-{end}}}"] * bool(span)
+            if span:
+                rules.append(rf"\cmidrule(lr){{{start}-{end}}}")
         lines += [" & ".join(headings) + r" \\", " ".join(rules)]
     lines.append(line(map(Cell, grid.header)))
     for block in grid.blocks:

@@ -36,7 +36,7 @@ def standard_name(column: object) -> str:
     """Our own columns are known in any letter case. Others keep their names."""
     name = str(column).strip()
     plain = re.sub(r"[\s-]+", "_", re.sub(r"\s*\(%\)", "", name.lower()))
-    base, suffix = plain.removesuffix("_std"), "_std" * plain.endswith("_std")
+    base, suffix = plain.removesuffix("_std"), "_std" if plain.endswith("_std") else ""
     base = _SYNONYMS.get(base, base)
     return base + suffix if base in (*_NOT_SCORES, *METRICS) else name
 

@@ -23,9 +23,9 @@ def cell_text(value: Any) -> str:
 def table_corner(table: LabelledTable) -> Preview:
     """The first rows and columns, under their labels, with all noise singletons in one column."""
     core = table.core
-    more = ["..."] * (core.n_columns > SHOWN)
+    more = ["..."] if core.n_columns > SHOWN else []
     header = ["true \\ pred", *map(cell_text, python_labels(table.pred_labels[:SHOWN])), *more]
-    grid = [header + ["(noise)"] * bool(core.singleton_total)]
+    grid = [[*header, "(noise)"] if core.singleton_total else header]
     for row, label in enumerate(python_labels(table.true_labels[:SHOWN])):
         cells = slice(core.row_start[row], core.row_start[row + 1])
         columns, counts = core.columns[cells][:SHOWN], core.counts[cells][:SHOWN]
@@ -33,7 +33,9 @@ def table_corner(table: LabelledTable) -> Preview:
         values[columns[columns < SHOWN]] = counts[columns < SHOWN]
         noise = core.singletons[row : row + 1].tolist()
         grid.append(list(map(cell_text, [label, *values.tolist(), *more, *noise])))
-    return grid + [["..."] * len(grid[0])] * (core.n_rows > SHOWN)
+    if core.n_rows > SHOWN:
+        grid.append(["..."] * len(grid[0]))
+    return grid
 
 
 def as_text(title: str, grid: Preview) -> str:

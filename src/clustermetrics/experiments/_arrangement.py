@@ -76,7 +76,7 @@ def _absent(summary: Summary, method: str) -> str:
 
 def _text(figure: Figure, n_runs: int, digits: int, alpha: float) -> str:
     parts = [f"{x:.{digits}f}" for x in (figure.mean, figure.std) if not math.isnan(x)]
-    text = " ± ".join(parts) + "†" * (figure.p_holm < alpha)
+    text = " ± ".join(parts) + ("†" if figure.p_holm < alpha else "")
     if figure.quoted:
         return f"{text} (quoted)" if text and n_runs else text or "-"
     return f"{text} ({figure.runs}/{n_runs} runs)".strip() if figure.runs < n_runs else text
