@@ -24,7 +24,8 @@ IS_CURRENT = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 
 
 @pytest.mark.process
-def test_scikit_learns_own_tests(tmp_path):
+def test_scikit_learns_own_tests(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # the calls are counted in one process
     modules = [f"sklearn.metrics.cluster.tests.test_{name}" for name in ("supervised", "common")]
     settings = tmp_path / "pytest.ini"
     settings.write_text("[pytest]\n")

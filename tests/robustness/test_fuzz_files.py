@@ -6,6 +6,8 @@ import functools
 import gzip
 import io
 import json
+import struct
+import zlib
 
 import h5py
 import numpy as np
@@ -155,6 +157,29 @@ def test_damaged_files(folder, sound_file, edits):
     (path := folder / f"damaged.{ending}").unlink(missing_ok=True)  # it may still be mapped
     path.write_bytes(content)
     assert_read_or_refused(path, column)
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize(
+    ("labels", "place", "value"),
+    [
+        (LABELS, -16, 8),  # no type has this code
+        ({"y": LABELS}, -16, 8),
+        (np.array(["a", "b"], object), -8, 8),
+        (LABELS, 17, 8),  # complex, with no imaginary part
+        (np.array(["a", "b"], object), -30, 1),  # text with no axes
+    ],
+)
+def test_matlab_files_that_scipy_would_crash_on(folder, labels, place, value, compressed):
+    scipy.io.savemat(path := folder / "typed.mat", {"label": labels})
+    header, variable = path.read_bytes()[:128], bytearray(path.read_bytes()[128:])
+    variable[place] = value
+    if compressed:
+        packed = zlib.compress(variable)
+        variable = struct.pack("=II", 15, len(packed)) + packed
+    path.write_bytes(header + variable)
+    with pytest.raises(ValueError, match=r"typed\.mat: it is damaged"):
+        cm.Partition.read(path)
 
 
 CELLS = st.text('ab01é,;\t| "#.', min_size=1, max_size=3).filter(lambda x: x == x.strip())

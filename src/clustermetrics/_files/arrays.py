@@ -1,4 +1,4 @@
-"""Files of named arrays: NumPy's and MATLAB's, and what HDF5 and zarr have in common with them."""
+"""Files of named arrays: NumPy's, and what MATLAB, HDF5 and zarr have in common with them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from .._base.extras import import_extra
 from .._labels.points import flattened
 from .sheet import PEEKED_ROWS, Loaded, Peek, Reading, Sheet, Values
 from .text import as_cells, as_column, cleaned
@@ -86,40 +85,3 @@ def open_npz(path: Path, reading: Reading) -> Sheet:
             return [np.frombuffer(file.read(PEEKED_ROWS * dtype.itemsize), dtype)]
 
     return variables(names, "NumPy", read, head, reading)
-
-
-def open_matlab(path: Path, reading: Reading) -> Sheet:
-    """Up to version 7. Later files are HDF5."""
-    matlab = import_extra("scipy.io.matlab", "files")
-
-    def read(name: str) -> Any:
-        variable, _, field = name.partition(".")
-        array = matlab.loadmat(str(path), appendmat=False, variable_names=[variable])[variable]
-        array = array[field].item() if field else array
-        if isinstance(array, np.ndarray) and array.dtype == object:  # a cell array
-            cells = [np.asarray(cell) for cell in array.flat]
-            if all(cell.size <= 1 and cell.dtype.kind == "U" for cell in cells):
-                return np.array(["".join(cell.flat) for cell in cells]).reshape(array.shape)
-        return array
-
-    def ends(name: str, length: int) -> Sequence[Any]:
-        return ends_of(read(name), length) if shapes.get(name) == (length,) else ()
-
-    names, shapes = [], {}
-    for name, shape in _matlab_shapes(matlab, path).items():
-        fields = read(name).dtype.names if shape == (1, 1) else None
-        names += [f"{name}.{field}" for field in fields] if fields else [name]
-        shapes[name] = flattened(shape)
-    return variables(names, "MATLAB", read, ends, reading)
-
-
-def _matlab_shapes(matlab: Any, path: Path) -> dict[str, tuple[int, ...]]:
-    try:
-        return {name: shape for name, shape, _ in matlab.whosmat(str(path), appendmat=False)}
-    except TypeError:  # SciPy cannot list a string, a table or any other object, but can skip one
-        found = matlab.loadmat(str(path), appendmat=False).items()
-    return {
-        name: array.shape
-        for name, array in found
-        if not name.startswith("__") and not isinstance(array, matlab.MatlabOpaque)
-    }

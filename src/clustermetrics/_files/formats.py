@@ -10,6 +10,7 @@ from . import arrays, images, trees
 from .clusters import open_clusters
 from .delimited import open_delimited
 from .folders import open_folder
+from .matlab import open_matlab
 from .parquet import open_parquet
 from .sheet import Reading, Sheet
 from .text import text_opener
@@ -39,7 +40,7 @@ def open_sheet(name: str, reading: Reading, wanted: Collection[str]) -> Sheet:
             matlab = import_extra("scipy.io.matlab", "files")
             if matlab.matfile_version(name, appendmat=False)[0] == 2:
                 return trees.open_hdf5(path, reading, wanted, is_matlab=True)
-            return arrays.open_matlab(path, reading)
+            return open_matlab(path, reading)
         case ".h5" | ".hdf5" | ".hdf" | ".h5ad":
             return trees.open_hdf5(path, reading, wanted, is_matlab=False)
         case ".png":
