@@ -29,3 +29,5 @@ def setup(app):
     from pygments.lexers.special import TextLexer
 
     app.add_lexer("csv", TextLexer)
+# Or two parameters that share a description would each repeat it.
+napoleon_use_param = False
