@@ -42,4 +42,7 @@ pybind11_add_module(_core ${binding_sources})
 target_link_libraries(_core PRIVATE clustermetrics_core)
 # Nearly all of the time that a binding takes to compile goes to pybind11's headers.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+if(CLUSTERMETRICS_SANITIZE)
+  target_compile_options(_core PRIVATE -O0)  # which compiles several times as fast
+endif()
 install(TARGETS _core LIBRARY DESTINATION clustermetrics)

@@ -70,7 +70,7 @@ def test_count(data, count, threads):
 
 @given(st.data(), THREADS)
 def test_regroup(data, threads):
-    valid = npst.arrays(np.int32, 3, elements=st.sampled_from([0, 1, 2**31 - 1, _core.DROPPED]))
+    valid = npst.arrays(np.int32, 3, elements=st.sampled_from([0, 1, 2**18, _core.DROPPED]))
     parts = data.draw(st.lists(st.tuples(st.just(WHOLE), valid, valid), min_size=1, max_size=3))
     points = [
         (rows[row], columns[column])
@@ -85,6 +85,13 @@ def test_regroup(data, threads):
     part, place = list(parts[0]), data.draw(st.integers(0, 2))
     part[place] = data.draw(JSON | wrong.map(lambda x: np.array(x, np.int32)))
     assert_refused(_core.regroup, [*parts, tuple(part)], threads)
+
+
+def test_regroup_to_the_highest_label():
+    """Too slow to draw often, since memory follows the range of the new labels."""
+    labels = np.full(3, 2**31 - 1, np.int32)
+    expected = {(2**31 - 1, 2**31 - 1): len(cells_in(WHOLE))}
+    assert cells_in(_core.regroup([(WHOLE, labels, labels)], 1)) == expected
 
 
 def strings_in(found):
