@@ -14,6 +14,7 @@ smartquotes = False  # which would turn the -- of a flag into a dash
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "none"  # the docstrings say what is accepted, in words
 napoleon_google_docstring = False
+napoleon_use_param = False  # or two parameters that share a description would each repeat it
 napoleon_use_rtype = False
 napoleon_use_ivar = True
 maximum_signature_line_length = 200
@@ -29,5 +30,3 @@ def setup(app):
     from pygments.lexers.special import TextLexer
 
     app.add_lexer("csv", TextLexer)
-# Or two parameters that share a description would each repeat it.
-napoleon_use_param = False
