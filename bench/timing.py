@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import itertools
 import math
 import multiprocessing
@@ -93,6 +94,7 @@ def peak_bytes(job: Job, warm_up: Job = lambda: None) -> int:
 
     def measure() -> int:
         warm_up()
+        ctypes.CDLL(None).malloc_trim(0)  # or the job could reuse freed pages unseen
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before = _status("VmRSS")
         job()
