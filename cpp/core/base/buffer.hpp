@@ -14,6 +14,8 @@ void release_bulk(void* block, std::size_t bytes) noexcept;
 template <class T>
 struct BulkAllocator {
     using value_type = T;
+    // Without this, libc++ cannot move a buffer of atomics.
+    using propagate_on_container_move_assignment = std::true_type;
 
     BulkAllocator() = default;
     template <class U>
