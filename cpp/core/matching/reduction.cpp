@@ -114,7 +114,8 @@ private:
         runtime_.in_order(cells_.row_count(), [&, bits = taken.data()](std::size_t row) {
             const Index column = columns_[row];
             if (column == kNoIndex) return;
-            const bool takes = decides & (is_sure_[row] != 0) & !has_bit(bits, column);
+            const bool is_free = !has_bit(bits, column);
+            const bool takes = decides & (is_sure_[row] != 0) & is_free;
             bits[column / 64] |= BitmapWord{takes} << (column % 64);
             is_sure_[row] = takes;
         });
@@ -166,7 +167,8 @@ private:
             for (Offset cell = cells_.row_start[row]; cell < cells_.row_start[row + 1]; ++cell) {
                 const Index column = piece.columns[kept] = cells_.columns[cell];
                 const Weight weight = piece.weights[kept] = cells_.weights[cell] - fallback;
-                kept += !has_bit(taken.data(), column) & (weight > Weight(0));
+                const bool is_free = !has_bit(taken.data(), column), gains = weight > Weight(0);
+                kept += is_free & gains;
             }
             piece.rows[rows] = row;
             piece.row_start[rows + 1] = kept;
