@@ -85,24 +85,29 @@ def _joined(as_text: bool) -> list[Timed]:
     return [ours, Timed(theirs.seconds)]
 
 
-def _volume_peak(kind: str, folder: Path) -> tuple[Timed, int]:
+def _write_volumes(kind: str, folder: Path) -> None:
     shape, chunks = (256, 1024, 1024), (64, 128, 128)
     line = np.arange(shape[1] * shape[2], dtype=np.uint32).reshape(shape[1:])
-    volumes = []
     for name, divisor in (("true", 2048), ("pred", 1024)):
+        values = np.broadcast_to(line // divisor, shape)
         if kind == "zarr":
-            stored = zarr.open(str(folder / name), mode="w", shape=shape, chunks=chunks, dtype="u4")
-        else:
-            stored = h5py.File(folder / name, "w").create_dataset("x", shape, "u4", chunks=chunks)
-        for start in range(0, shape[0], chunks[0]):
-            stored[start : start + chunks[0]] = np.broadcast_to(
-                line // divisor, (chunks[0], *line.shape)
+            zarr.open(str(folder / name), mode="w", shape=shape, chunks=chunks, dtype="u4")[:] = (
+                values
             )
-        volumes.append(stored)
-    job = functools.partial(cm.evaluate, *volumes)
-    (timed,) = best_of(job, enough=2)
-    assert timed.answer["acc"] == 0.5
-    return timed, peak_bytes(job)
+        else:
+            with h5py.File(folder / name, "w") as file:
+                file.create_dataset("x", data=values, chunks=chunks)
+
+
+def _score_volumes(kind: str, folder: Path) -> dict[str, float]:
+    paths = [str(folder / name) for name in ("true", "pred")]
+    return cm.evaluate(
+        *(zarr.open(x, mode="r") if kind == "zarr" else h5py.File(x)["x"] for x in paths)
+    )
+
+
+def _timed_volumes(kind: str, folder: Path) -> Timed:
+    return best_of(lambda: _score_volumes(kind, folder), enough=2)[0]
 
 
 def names() -> Rows:
@@ -130,5 +135,9 @@ def volumes() -> Rows:
     yield "Two volumes of 1 GB each", "Time", "Peak MB"
     for kind in ("HDF5", "zarr"):
         with tempfile.TemporaryDirectory() as folder:
-            timed, peak = in_child(functools.partial(_volume_peak, kind, Path(folder)))
+            # A process for each step, so that the peak finds no memory left by the others.
+            in_child(functools.partial(_write_volumes, kind, Path(folder)))
+            peak = peak_bytes(functools.partial(_score_volumes, kind, Path(folder)))
+            timed = in_child(functools.partial(_timed_volumes, kind, Path(folder)))
+        assert timed.answer["acc"] == 0.5
         yield kind, duration(timed), at_most(peak / 1e6, 128)

@@ -3,7 +3,6 @@
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
-import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,6 +163,8 @@ def test_memmaps(tmp_path):
 
 
 def test_the_group_by_recipe():
+    import duckdb  # here, since it has no wheel for free-threaded Python
+
     true, pred = workloads.make("zipf-1e5-1e3")
     points = pd.DataFrame({"t": true, "p": pd.array(pred, "Int64")})
     points.loc[::7, "p"] = pd.NA
