@@ -8,4 +8,4 @@ export SKBUILD_CMAKE_DEFINE=CLUSTERMETRICS_WERROR=ON
 
 # What the tests in tests/core import.
 # shellcheck disable=SC2034
-core_test_needs=(hypothesis mpmath numpy pyarrow pytest scikit-learn scipy threadpoolctl)
+core_test_needs=(hypothesis mpmath numpy pandas pyarrow pytest scikit-learn scipy threadpoolctl)
