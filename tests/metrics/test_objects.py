@@ -61,6 +61,8 @@ def test_results_add_without_joining_labels():
     assert "2 true and 2 predicted objects in 4 images" in repr(pooled)
     with pytest.raises(ValueError, match="same thresholds"):
         pooled + cm.match_objects([1], [1])
+    with pytest.raises(ValueError, match="same `strict`"):
+        pooled + cm.match_objects([1], [1], [0.5, 1], strict=True)
     with pytest.raises(ValueError, match="must be one of"):
         pooled.pairs()
 

@@ -101,6 +101,13 @@ def test_errors_and_warnings(hdf5):
         cm.evaluate(*(hdf5(np.eye(9)[x.ravel()]) for x in (TRUE, PRED)))
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_last_sliver_is_not_taken_for_a_list_of_ids():
+    image = np.zeros((51, 10), int)
+    image[-1] = np.arange(10)
+    assert cm.evaluate(Watched(image, (50, 10)), image, "acc") == {"acc": 1}
+
+
 SHAPE = st.tuples(*[st.integers(1, 300)] * 3)
 
 
