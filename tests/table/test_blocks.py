@@ -103,8 +103,8 @@ def test_errors_and_warnings(hdf5):
 
 @pytest.mark.filterwarnings("error")
 def test_a_last_sliver_is_not_taken_for_a_list_of_ids():
-    image = np.zeros((51, 10), int)
-    image[-1] = np.arange(10)
+    image = np.zeros((52, 10), int)
+    image[-2:] = np.arange(20).reshape(2, 10)
     assert cm.evaluate(Watched(image, (50, 10)), image, "acc") == {"acc": 1}
 
 
