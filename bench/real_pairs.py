@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from .workloads import Pair
 FOLDER = Path(os.environ.get("CLUSTERMETRICS_DATA", ROOT.parent / "shared/data")) / "pairs"
 
 
+@functools.cache
 def real_pairs() -> dict[str, Pair]:
     """Those of integers, made flat, int64 and not negative, as the sort recipe needs them."""
     found = {}
