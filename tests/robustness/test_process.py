@@ -234,7 +234,7 @@ def test_many_threads_under_a_tight_limit():
         ("np.array(list('abc'), object)[codes]", 4),
         ("np.array([1, 'b', 2.5j], object)[codes]", 4),
         ("np.array(['oak', 'elm', 'ash'], 'T' if np.__version__ >= '2' else 'U')[codes]", 4),
-        ("np.ma.masked_array(codes, codes == 1)", 5),
+        ("np.ma.masked_array(codes, codes == 1)", 4),
         ("np.ma.masked_array(codes << 40, codes == 1)", 9),
         ("__import__('polars').Series(['oak', 'elm', 'ash']).gather(codes)", 3 + 28),
         ("np.where(np.arange(len(codes)) == 5, 2**26 - 9, codes)", 0),
