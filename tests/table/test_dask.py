@@ -23,8 +23,10 @@ TRUE, PRED = workloads.make("zipf-6e4-2e3")
 @pytest.fixture(scope="module", autouse=True)
 def client():
     settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    # Even with no dashboard the scheduler serves HTTP, by default on a port that may be taken.
+    any_port = {"dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=2, processes=True, **settings) as cluster,
+        LocalCluster(n_workers=2, processes=True, scheduler_kwargs=any_port, **settings) as cluster,
         Client(cluster) as client,
     ):
         yield client
