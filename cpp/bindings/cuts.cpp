@@ -57,6 +57,7 @@ void bind_cuts(py::module_& module) {
                        "inverse_purity", "bcubed_precision", "bcubed_recall"});
     module.def("sweep_linkage", sums.from(&sweep_linkage));
     module.def("sweep_pairs", sums.from(&sweep_pairs));
+    module.attr("MAX_SCORED_PAIRS") = kMaxScoredPairs;
 }
 
 }  // namespace clustermetrics::bindings

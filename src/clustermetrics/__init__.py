@@ -8,13 +8,9 @@
 import importlib as _importlib
 import typing as _typing
 
-from ._api.accumulator import Accumulator
 from ._api.contingency import Contingency, contingency
-from ._api.cuts import evaluate_cuts, evaluate_thresholds
 from ._api.evaluate import clustering_accuracy, evaluate, purity_score
 from ._api.matching import Matching
-from ._api.objects import ObjectMatches, match_objects
-from ._api.partition import Partition
 from ._api.sklearn_scores import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -41,6 +37,10 @@ from ._table.diagnostics import Mistake
 if _typing.TYPE_CHECKING:
     from . import experiments as experiments
     from . import plot as plot
+    from ._api.accumulator import Accumulator
+    from ._api.cuts import evaluate_cuts, evaluate_thresholds
+    from ._api.objects import ObjectMatches, match_objects
+    from ._api.partition import Partition
 
     METRICS = _FACTS
 
@@ -76,15 +76,29 @@ __all__ = [
     "v_measure_score",
 ]
 
-_follow_threadpoolctl()
+# The modules of `_api` that plain scoring does not need. Each is imported when first named.
+_DEFERRED = {
+    "Accumulator": "accumulator",
+    "ObjectMatches": "objects",
+    "Partition": "partition",
+    "evaluate_cuts": "cuts",
+    "evaluate_thresholds": "cuts",
+    "match_objects": "objects",
+}
 
-# A pickled scorer then names the public path. Classes keep theirs, by which `inspect` finds them.
-for _name in __all__:
-    if not isinstance(globals()[_name], type):
-        globals()[_name].__module__ = __name__
+
+def _publish(name: str, thing: object) -> object:
+    # A pickled scorer then names the public path. Classes keep theirs, for `inspect` to find them.
+    if not isinstance(thing, type):
+        thing.__module__ = __name__
+    globals()[name] = thing
+    return thing
 
 
 def __getattr__(name: str) -> _typing.Any:
+    if name in _DEFERRED:
+        module = _importlib.import_module(f"{__name__}._api.{_DEFERRED[name]}")
+        return _publish(name, getattr(module, name))
     if name == "METRICS":  # `__all__` holds only classes and functions, as programs may expect
         return _FACTS
     if name in ("experiments", "plot"):
@@ -93,4 +107,9 @@ def __getattr__(name: str) -> _typing.Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), "METRICS", "experiments", "plot"})
+    return sorted({*globals(), *__all__, "METRICS", "experiments", "plot"})
+
+
+_follow_threadpoolctl()
+for _name in globals().keys() & __all__:
+    _publish(_name, globals()[_name])

@@ -11,6 +11,7 @@ SINGLETONS: Final[int]
 MAX_TOTAL: Final[int]
 MAX_REAL_TOTAL: Final[float]
 MAX_CLUSTERS: Final[int]
+MAX_SCORED_PAIRS: Final[int]
 MAX_THREADS: Final[int]
 TOTAL_TOO_LARGE: Final[str]
 

@@ -194,6 +194,16 @@ def test_the_import_needs_numpy_alone():
     assert run_python(script) == "['clustermetrics']"
 
 
+def test_every_public_name_is_listed_and_pickles_by_it_from_the_start():
+    script = """
+        import pickle
+        listed = set(cm.__all__) <= set(dir(cm))
+        functions = [getattr(cm, name) for name in cm.__all__ if name.islower()]
+        print(listed, any(b"_api" in pickle.dumps(function) for function in functions))
+    """
+    assert run(script) == "True False"
+
+
 def test_omp_num_threads_limits_the_threads():
     script = """
         labels = np.broadcast_to(np.arange(1000, dtype="i2"), (100_000, 1000))

@@ -99,7 +99,7 @@ Buffer<Merge> merges_of_pairs(const ArrayView& ends, const ArrayView& scores, st
     constexpr Key kDescending = ~Key{0};
     require_cluster_limit(points);
     require(ends.size() == 2 * scores.size(), "Expected two positions for each score.");
-    require(scores.size() <= kNoIndex, "There are more than 2**32 - 1 pairs, the limit.");
+    require(scores.size() <= kMaxScoredPairs, "There are more than 2**32 - 1 pairs, the limit.");
     Buffer<Link> links(scores.size());
     for_numbers(scores, runtime,
                 [&](std::size_t i, double score) { links[i].key = key_of(score) ^ kDescending; });

@@ -12,6 +12,8 @@
 
 namespace clustermetrics {
 
+inline constexpr std::size_t kMaxScoredPairs = kNoIndex;  // each is sorted with its position
+
 struct Merge {
     Index kept, absorbed;
     double level;  // a height or a score

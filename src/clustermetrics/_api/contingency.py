@@ -21,7 +21,6 @@ from .._base.pickling import PickledByPublicName
 from .._base.types import Array, DataFrame, Labels, read_only
 from .._base.wording import plural
 from .._labels.distinct import python_labels
-from .._metrics.jackknife import standard_errors
 from .._metrics.registry import compute_scores, parse_metrics
 from .._metrics.sums import Sums
 from .._table import diagnostics, display, exports
@@ -295,6 +294,8 @@ class Contingency(PickledByPublicName):
         >>> round(table.standard_errors("acc")["acc"], 4)
         0.0127
         """
+        from .._metrics.jackknife import standard_errors
+
         return standard_errors(self._sums(average_method), parse_metrics(metrics))
 
     def match(self) -> Matching:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import inspect
 import re
-import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
+
+from .._base.options import parameter_names
 
 _Documented = TypeVar("_Documented", bound=Callable[..., Any])
 _PLACEHOLDER = re.compile(r"^( *)\{(\w+)\}$", re.MULTILINE)
@@ -78,11 +78,11 @@ def documented(thing: _Documented) -> _Documented:
     def description(placeholder: re.Match[str]) -> str:
         indent, name = placeholder.groups()
         if name == "options":
-            parameters = inspect.signature(thing).parameters
+            parameters = parameter_names(thing)
             text = "".join(_OPTIONS[option] for option in _OPTIONS if option in parameters)
         else:
             text = _PARAMETERS[name]
-        return textwrap.indent(text.lstrip(), indent)
+        return indent + text.lstrip().replace("\n", "\n" + indent)
 
     if thing.__doc__:  # `python -OO` strips it
         thing.__doc__ = _PLACEHOLDER.sub(description, thing.__doc__)

@@ -9,7 +9,7 @@ import numpy as np
 from .. import _core
 
 MAX_LINKED_POINTS = _core.MAX_CLUSTERS  # each may be a cluster of its own
-MAX_SCORED_PAIRS = 2**32 - 1
+MAX_SCORED_PAIRS = _core.MAX_SCORED_PAIRS
 
 
 def require_at_most(limit: int, items: Any, name: str) -> None:

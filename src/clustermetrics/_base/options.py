@@ -22,9 +22,15 @@ _OPTION_NAMES = ("ignore", "noise", "noise_as", "missing", "n_threads", "sample_
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def parameter_names(function: Any) -> tuple[str, ...]:
+    """As `inspect.signature` lists them, which would take a tenth of the package's import."""
+    code = inspect.unwrap(function.__init__ if inspect.isclass(function) else function).__code__
+    return tuple(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+
+
 def takes_options(function: _Function) -> _Function:
     """Answer an unknown keyword with an error that lists the options."""
-    parameters = frozenset(inspect.signature(function).parameters)
+    parameters = frozenset(parameter_names(function))
     names = [name for name in _OPTION_NAMES if name in parameters]
 
     @functools.wraps(function)

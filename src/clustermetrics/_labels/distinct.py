@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-import decimal
 import numbers
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -190,6 +189,8 @@ def is_among(labels: Array, wanted: Collection[Any]) -> Array:
 
 def _as_label_of(dtype: np.dtype[Any], value: Any) -> Any:
     """The value in this dtype, or None if no label of that dtype can equal it."""
+    import decimal  # slow to import, and needed only here
+
     comparable: dict[str, Any] = {
         "U": str,
         "S": bytes,
