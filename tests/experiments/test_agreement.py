@@ -62,3 +62,9 @@ def test_runs_that_share_no_point():
 def test_refusals(second, options, message):
     with pytest.raises(ValueError, match=message):
         agreement({"a": [0, 0, 1], "b": second}, **options)
+
+
+@pytest.mark.parametrize(("printed", "name"), [("ARI", "ari"), ("PUR", "purity")])
+def test_names_as_tables_print_them(printed, name):
+    runs = {"a": [0, 0, 1, 1], "b": [0, 1, 2, 2]}
+    assert agreement(runs, printed).equals(agreement(runs, name))

@@ -179,6 +179,9 @@ def test_too_few_runs_ever_to_reject_say_so(n_methods, needed):
     assert "ever to reject, whatever the scores: m1" in text
     assert f"With {needed} paired runs it can." in text
     assert "Too few" not in summarize(fewer, test="t")
+    assert not numbers(results, test="wilcoxon")["too_few_runs"].any()
+    flags = numbers(fewer, test="wilcoxon")["too_few_runs"].tolist()
+    assert flags == [False] + [True] * (n_methods - 1)
 
 
 def test_without_deviations():

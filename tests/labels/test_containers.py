@@ -98,7 +98,6 @@ CONTAINERS = {
     "pandas intervals": pd.cut(CODES, 3),
     "pandas sparse": pd.arrays.SparseArray(CODES),
     "polars": pl.Series(HUGE),
-    "polars 128 bits": pl.Series([2**100 + code for code in CODES], dtype=pl.Int128),
     "polars strings": pl.Series(WORDS),
     "polars bytes": pl.Series([word.encode() for word in WORDS]),
     "polars categorical": polars_after_other_columns(WORDS),
@@ -117,6 +116,8 @@ CONTAINERS = {
     "arrow nanoseconds": pa.array(CODES, pa.time64("ns")),
     "arrow table": pa.table({"label": WORDS}),
 }
+if hasattr(pl, "Int128"):
+    CONTAINERS["polars 128 bits"] = pl.Series([2**100 + code for code in CODES], dtype=pl.Int128)
 if hasattr(np, "dtypes") and hasattr(np.dtypes, "StringDType"):
     CONTAINERS["StringDType"] = np.array(WORDS, np.dtypes.StringDType())
 

@@ -242,3 +242,30 @@ def test_the_core_checks_what_may_have_changed():
         _core.sweep_pairs(ends + 1, scores, *rest)
     with pytest.raises(ValueError, match="weight"):
         _core.sweep_pairs(ends, scores, rest[0], np.array([1, np.nan]), False, True, 0)
+
+
+TRUTH = pd.Series(list("AAB"))
+LINKS = pd.DataFrame({"a": [0, 1], "b": [1, 2], "score": [0.9, 0.1]})
+
+
+@pytest.mark.parametrize(
+    ("true", "scores", "weights", "message"),
+    [
+        (TRUTH[::-1], LINKS["score"], None, "labels_true goes by position, whatever its index"),
+        (TRUTH, LINKS["score"][::-1], None, "scores follows the order of pairs"),
+        (TRUTH, LINKS["score"], pd.Series([1, 2, 3])[::-1], "the two indexes differ"),
+        (dict(TRUTH), LINKS["score"], pd.Series([1, 2, 3])[::-1], "its index is not those ids"),
+    ],
+)
+def test_indexes_that_say_another_order_warn(true, scores, weights, message):
+    with pytest.warns(UserWarning, match=message):
+        cm.evaluate_thresholds(true, LINKS[["a", "b"]], scores, sample_weight=weights)
+
+
+def test_indexes_that_agree_are_quiet():
+    links, points = LINKS[::-1], pd.DataFrame({"true": TRUTH, "weight": 1})[::-1]
+    found = cm.evaluate_thresholds(TRUTH, links[["a", "b"]], links["score"], "ari")
+    assert found["ari"].tolist() == [0, 1, 0]
+    tree = [[1, 2, 0.1, 2], [0, 3, 0.9, 3]]
+    found = cm.evaluate_cuts(points["true"], tree, "ari", sample_weight=points["weight"])
+    assert found["ari"].tolist() == [0, 1, 0]

@@ -9,6 +9,7 @@ import numpy as np
 from .._base.limits import MAX_LINKED_POINTS, require_at_most
 from .._base.options import Options
 from .._base.types import Array, Labels
+from .._labels.alignment import warn_of_disagreement, warn_of_weights_in_other_order
 from .._labels.arrays import encode_array
 from .._labels.distinct import factorized, is_among
 from .._labels.origins import DistinctSets
@@ -49,6 +50,10 @@ def truth_of(labels: Labels, threads: int) -> Side:
 
 def points_of(true: Side, sample_weight: Any, options: Options) -> CutPoints:
     if weights := weights_of(sample_weight):
+        if true.ids:
+            warn_of_weights_in_other_order(true, weights)
+        else:
+            warn_of_disagreement(true, weights)
         weights = weights._replace(labels=as_weights(computed(weights.labels), weights.name))
     # Counting against one cluster checks the labels and the weights just as `evaluate` does.
     together = Side("", encode_array(np.zeros(true.labels.keys.size, np.int8), ""))

@@ -9,13 +9,15 @@ from typing import Any
 from .. import _core
 from .._base.options import AverageMethod, MissingRule, check_average_method, parse_options
 from .._base.types import Array, Labels
+from .._labels.alignment import warn_of_scores_in_other_order, warn_of_unused_index
 from .._labels.links import checked_linkage, checked_scores, leaves_of, pair_positions
 from .._metrics.cuts import (
+    CUT_METRICS,
     compute_cut_scores,
     need_entropies,
     parse_cut_metrics,
-    refuse_pair_scores,
 )
+from .._metrics.registry import refuse_for_fractions
 from .cut_points import points_of, truth_of
 from .docstrings import documented
 
@@ -72,7 +74,7 @@ def evaluate_cuts(
     leaves = leaves_of(true, tree, options.rules.missing, options.threads)
     points = points_of(true, sample_weight, options)
     if not points.are_whole:
-        refuse_pair_scores(names)
+        refuse_for_fractions(names, CUT_METRICS)
     if leaves is not None:
         points = points.placed(leaves, len(tree) + 1)
     sums = _core.sweep_linkage(tree, *points, need_entropies(names), options.threads)
@@ -133,9 +135,11 @@ def evaluate_thresholds(
     true = truth_of(labels_true, options.threads)
     ends, size = pair_positions(true, pairs, options.rules.missing, options.threads)
     levels = checked_scores(scores, len(ends) // 2)
+    warn_of_unused_index(true)
+    warn_of_scores_in_other_order(pairs, scores)
     points = points_of(true, sample_weight, options)
     if not points.are_whole:
-        refuse_pair_scores(names)
+        refuse_for_fractions(names, CUT_METRICS)
     if size > len(points.classes):
         points = points.placed(slice(len(points.classes)), size)
     sums = _core.sweep_pairs(ends, levels, *points, need_entropies(names), options.threads)

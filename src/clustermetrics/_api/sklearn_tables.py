@@ -18,7 +18,7 @@ from .._base.options import (
 )
 from .._base.types import Array, Labels
 from .._metrics import information
-from .._metrics.registry import require_whole_counts
+from .._metrics.registry import fractions_error
 from .._metrics.sums import Sums
 from .._table import exports
 from .._tabulate.from_counts import core_from_counts
@@ -134,7 +134,8 @@ def pair_confusion_matrix(
     """
     options = parse_options(ignore, noise, noise_as, missing, n_threads)
     sums = sums_of(labels_true, labels_pred, sample_weight, options)
-    require_whole_counts(sums, ["pair_confusion_matrix"])
+    if isinstance(sums.total, float):
+        raise fractions_error(["pair_confusion_matrix"])
     pairs = sums.get(_core.pair_counts)
     only_true, only_pred = pairs.true - pairs.both, pairs.pred - pairs.both
     matrix = [[pairs.all - pairs.true - only_pred, only_pred], [only_true, pairs.both]]
@@ -169,7 +170,8 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
     0.231
     """
     sums = Sums(core_from_counts(contingency, "contingency"), 0)
-    require_whole_counts(sums, ["expected_mutual_information"])
+    if isinstance(sums.total, float):
+        raise fractions_error(["expected_mutual_information"])
     if n_samples != sums.total:
         raise InvalidParameterError(
             f"n_samples is {n_samples!r}, but the total of contingency is {sums.total}."

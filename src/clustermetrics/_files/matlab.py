@@ -18,7 +18,12 @@ from .sheet import Reading, Sheet
 
 def open_matlab(path: Path, reading: Reading) -> Sheet:
     matlab = import_extra("scipy.io.matlab", "files")
-    require_sound = functools.cache(functools.partial(require_sound_elements, path))
+    has_elements = matlab.matfile_version(str(path), appendmat=False)[0] > 0
+
+    @functools.cache
+    def require_sound(variable: str | None) -> None:
+        if has_elements:
+            require_sound_elements(path, variable)
 
     def read(name: str) -> Any:
         variable, _, field = name.partition(".")

@@ -36,6 +36,15 @@ def missing_error(side: Side) -> ValueError:
     )
 
 
+def warn_of_mistyped(name: str, values: Collection[Any], side: Side, labels: Array) -> None:
+    """`values` are those of the option `name`, and `labels` the distinct ones of the side."""
+    for value, twin in mistyped(labels, values).items():
+        warn(
+            f"{option(name, value)} matches no label, but {side.name} has {twin!r}. Pass that if "
+            "it was meant."
+        )
+
+
 def mistyped(labels: Array, values: Collection[Any]) -> dict[Any, Any]:
     """For each value of an option that matches no label, the label that it may have meant."""
     twins = {value: _twins(value, labels.dtype) for value in values}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,8 +12,9 @@ from .._base.errors import InvalidParameterError, warn
 from .._base.options import Options
 from .._base.types import Array, Labels
 from .._base.wording import either
+from .alignment import warn_of_disagreement, warn_of_unused_index, warn_of_weights_in_other_order
 from .gaps import filled_rows, with_gaps_settled
-from .join import joined, own_ids
+from .join import joined
 from .misreads import warn_of_misreading
 from .origins import DistinctSets
 from .sides import Side, Unread, as_clusters, computed, loaded, side_of, weights_of
@@ -65,11 +65,7 @@ def pair_up(
     else:
         points = by_position(loaded(true, options.threads), loaded(pred, options.threads), weighted)
         warn_of_misreading(points.true, points.pred)
-    known = [(side.name, side.origin) for side in (true, pred, weighted) if side and side.origin]
-    for (name, origin), (other_name, other) in itertools.combinations(known, 2):
-        if problem := origin.disagreement(other, name, other_name):
-            warn(problem)
-            break
+    warn_of_disagreement(true, pred, weighted)
     return points
 
 
@@ -103,22 +99,9 @@ def by_position(true: Side, pred: Side, weights: Unread | None) -> Points:
 
 
 def _by_id(true: Side, pred: Side, weights: Unread | None, options: Options) -> Points:
-    for side in (true, pred):
-        if side.ids is None and side.origin and side.origin.is_renumbered:
-            warn(
-                f"{side.name} goes by position, whatever its index. To join it by index, pass "
-                f"Partition(series, ids=series.index); to keep the positions, pass its .to_numpy()."
-            )
-    index = (
-        weights.origin.index
-        if weights and weights.origin and weights.origin.is_renumbered
-        else None
-    )
-    if index is not None and not np.array_equal(index, own_ids(true).values()):
-        warn(
-            f"sample_weight follows the order of {true.name}, but its index is not those ids. "
-            "Reorder it, or pass its .to_numpy() to keep the positions."
-        )
+    warn_of_unused_index(true)
+    warn_of_unused_index(pred)
+    warn_of_weights_in_other_order(true, weights)
     if weights:
         weights = weights._replace(labels=as_weights(computed(weights.labels), weights.name))
     points = by_position(*joined(true, pred, options), weights)

@@ -116,17 +116,6 @@ def parse_cut_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
     return names
 
 
-def refuse_pair_scores(names: Sequence[str]) -> None:
-    """For fractional weights."""
-    if refused := [name for name in names if METRICS[name].needs_whole_counts]:
-        allowed = [name for name in CUT_METRICS if not METRICS[name].needs_whole_counts]
-        raise ValueError(
-            f"{', '.join(refused)} {'is' if len(refused) == 1 else 'are'} defined only for whole "
-            "counts, but the weights are fractional. Use whole ones, or choose metrics among "
-            f"{', '.join(allowed)}."
-        )
-
-
 def need_entropies(names: Sequence[str]) -> bool:
     return any(name not in _OF_COUNTS for name in names)
 

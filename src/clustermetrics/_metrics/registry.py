@@ -138,24 +138,27 @@ def parse_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
 
 def compute_scores(sums: Sums, names: Sequence[str]) -> dict[str, float]:
     if isinstance(sums.total, float):
-        require_whole_counts(sums, [name for name in names if METRICS[name].needs_whole_counts])
+        refuse_for_fractions(names)
     return {name: METRICS[name].formula(sums) for name in names}
 
 
 def compute_score(sums: Sums, name: str) -> float:
     metric = METRICS[name]
     if metric.needs_whole_counts and isinstance(sums.total, float):
-        require_whole_counts(sums, [name])
+        raise fractions_error([name])
     return metric.formula(sums)
 
 
-def require_whole_counts(sums: Sums, names: Sequence[str]) -> None:
-    if names and isinstance(sums.total, float):
-        allowed = ", ".join(
-            name for name, metric in METRICS.items() if not metric.needs_whole_counts
-        )
-        raise ValueError(
-            f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} defined only for whole "
-            "counts, but the weights or counts are fractional. Use whole ones, or choose metrics "
-            f"among {allowed}."
-        )
+def refuse_for_fractions(names: Sequence[str], offered: Iterable[str] = METRICS) -> None:
+    """Refuse those that need whole counts, and name the others among those `offered`."""
+    if refused := [name for name in names if METRICS[name].needs_whole_counts]:
+        raise fractions_error(refused, offered)
+
+
+def fractions_error(refused: Sequence[str], offered: Iterable[str] = METRICS) -> ValueError:
+    allowed = ", ".join(name for name in offered if not METRICS[name].needs_whole_counts)
+    return ValueError(
+        f"{', '.join(refused)} {'is' if len(refused) == 1 else 'are'} defined only for whole "
+        "counts, but the weights or counts are fractional. Use whole ones, or choose metrics "
+        f"among {allowed}."
+    )

@@ -45,9 +45,9 @@ class Mistake(NamedTuple):
 
     label: Any
     size: int | float
-    pairs: int | float  # pairs of its points that lie in different parts
+    pairs: int | float
     n_parts: int
-    parts: tuple[tuple[Any, int | float], ...]  # the largest, as (label, count)
+    parts: tuple[tuple[Any, int | float], ...]
 
 
 def worst(

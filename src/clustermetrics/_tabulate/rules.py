@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._base.errors import warn
 from .._base.types import Array
 from .._base.wording import option
-from .._labels.checks import check_floats, missing_error, mistyped
+from .._labels.checks import check_floats, missing_error, warn_of_mistyped
 from .._labels.distinct import decode_keys, in_order, is_among
 from .._labels.points import Points
 from .._labels.sides import Side
@@ -77,11 +76,7 @@ def _targets(side: Side, keys: Array, rule: _Rule, *, ordered: bool) -> tuple[Ar
     if rule.named:
         kept = ~is_among(labels, rule.named)
         if np.count_nonzero(~kept) < len(rule.named):
-            for value, twin in mistyped(labels, rule.named).items():
-                warn(
-                    f"{option(rule.option, value)} matches no label, but {side.name} has "
-                    f"{twin!r}. Pass that if it was meant."
-                )
+            warn_of_mistyped(rule.option, rule.named, side, labels)
         targets[present] = rule.for_named
         present[present] = kept
         labels = labels[kept]

@@ -93,6 +93,7 @@ def agreement(
     pandas = import_extra("pandas", "experiments")
     if not isinstance(metric, str) or len(parse_metrics(metric)) != 1:
         raise InvalidParameterError(f"metric must be the name of one metric, not {metric!r}.")
+    (metric,) = parse_metrics(metric)
     check_average_method(average_method)
     named = named_predictions(predictions)
     options = parse_options(ignore, noise, noise_as, missing, n_threads)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -20,7 +21,7 @@ class Summary(NamedTuple):
     figures: dict[tuple[Group, str, str], Figure]  # by group, method and metric
     n_runs: int  # in the fullest cell
     untested: list[str]  # each a method, after its group
-    too_few: list[str]  # likewise: tested, but on too few runs ever to reject
+    too_few: list[tuple[Group, str, str]]  # figures tested on too few runs ever to reject
     deviations: bool  # whether they are shown
 
 
@@ -28,7 +29,7 @@ def summary_as(
     summary: Summary, format: str, across: str | None, digits: int, test: str | None, alpha: float
 ) -> str:
     if format == "csv":
-        return _as_csv(summary)
+        return _as_csv(summary, test)
 
     def cell(group: Group, method: str, metric: str) -> Cell:
         figure = summary.figures.get((group, method, metric))
@@ -93,9 +94,10 @@ def _notes(summary: Summary, format: str, test: str | None, alpha: float) -> lis
         )
     if summary.too_few:
         n_tests = len({method for (_, method, _), x in summary.figures.items() if x.runs > 1}) - 1
+        names = [" ".join((*group, method)) for group, method, _ in summary.too_few]
         notes.append(
             f"Too few runs for this test ever to reject, whatever the scores: "
-            f"{_listed(summary.too_few)}. With {pairs_needed(n_tests, alpha)} paired runs it can."
+            f"{_listed(names)}. With {pairs_needed(n_tests, alpha)} paired runs it can."
         )
     if summary.untested:
         notes.append(untested_note(summary))
@@ -112,16 +114,17 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_LISTED]) + more
 
 
-def _as_csv(summary: Summary) -> str:
+def _as_csv(summary: Summary, test: str | None) -> str:
     header = [*summary.keys, "method", "metric", *Figure._fields, "expected_runs"]
-    rows = [
-        [*group, method, metric, *summary.figures.get((group, method, metric), Figure())]
-        for group in _groups(summary)
-        for method in summary.methods
-        for metric in summary.metrics
-    ]
-    lines: list[list[Any]] = [header, *([*row, summary.n_runs] for row in rows)]
-    if not summary.deviations:
-        place = len(summary.keys) + 2 + Figure._fields.index("std")
-        lines = [line[:place] + line[place + 1 :] for line in lines]
+    lines: list[list[Any]] = [[*header, "too_few_runs"]]
+    too_few = set(summary.too_few)
+    for key in itertools.product(_groups(summary), summary.methods, summary.metrics):
+        group, method, metric = key
+        figure = summary.figures.get(key, Figure())
+        lines.append([*group, method, metric, *figure, summary.n_runs, key in too_few])
+    for line in lines:
+        if test != "wilcoxon":  # a t-test can reject on any two runs
+            line.pop()
+        if not summary.deviations:
+            line.pop(len(summary.keys) + 2 + Figure._fields.index("std"))
     return as_csv(lines)

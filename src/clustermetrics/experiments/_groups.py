@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import warn
 from .._base.options import Options
 from .._base.types import Array
+from .._labels.alignment import warn_of_disagreement
 from .._labels.checks import check_floats, missing_error
 from .._labels.distinct import factorized, python_labels
 from .._labels.join import own_ids, reindexed
@@ -25,10 +25,8 @@ def split_into_groups(truth: Side, groups: Side, options: Options) -> Groups:
     """A point without a group is refused, or is in none, as `missing` says."""
     if groups.ids:
         groups = reindexed(groups, own_ids(truth), options.threads)
-    elif truth.origin and groups.origin:
-        problem = truth.origin.disagreement(groups.origin, truth.name, groups.name)
-        if problem:
-            warn(problem)
+    else:
+        warn_of_disagreement(truth, groups)
     labels, codes = factorized(as_line(groups).labels)
     check_floats(groups.name, labels)
     if options.rules.missing == "raise" and (codes < 0).any():

@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.errors import warn
 from .._base.options import Rules
 from .._base.types import Array
-from .._base.wording import option
-from .._labels.checks import check_floats, missing_error, mistyped
+from .._labels.checks import check_floats, missing_error, warn_of_mistyped
 from .._labels.distinct import concatenate, factorized, is_among
 from .._labels.ids import ids_of, locate
 from .._labels.join import own_ids, reindexed
@@ -58,11 +56,7 @@ def run_of(side: Side, rules: Rules) -> Run:
     def having(name: str, values: frozenset[object]) -> Array:
         if not values:
             return np.zeros(len(codes), bool)
-        for value, twin in mistyped(labels, values).items():
-            warn(
-                f"{option(name, value)} matches no label, but {side.name} has {twin!r}. Pass that "
-                "if it was meant."
-            )
+        warn_of_mistyped(name, values, side, labels)
         mask: Array = np.append(is_among(labels, values), False)[codes]  # the last is for code -1
         return mask
 

@@ -73,7 +73,7 @@ def summarize(
 
         A method that shares fewer than two runs with the best cannot be tested, and a note and a
         warning name it. Another note names the methods with too few runs for Wilcoxon's test ever
-        to reject. CSV has no notes, so there this one is a warning too.
+        to reject. CSV has no notes, so with that test it has a last column, `too_few_runs`.
     alpha : float, default 0.05
         A dagger marks each method whose corrected p-value is below this.
     {lower_is_better}
@@ -128,7 +128,7 @@ def summarize(
                 if math.isnan(outcome.p_holm):
                     summary.untested.append(" ".join((*group, method)))
                 elif min(outcome.lowest, outcome.p_holm) >= alpha:
-                    summary.too_few.append(" ".join((*group, method)))
+                    summary.too_few.append((group, method, metric))
     if summary.untested:
         warn(f"{untested_note(summary)} Runs are paired by their `run` or `seed`.")
     return summary_as(summary._replace(n_runs=n_runs), format, spread, digits, test, alpha)
