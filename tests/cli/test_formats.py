@@ -301,3 +301,8 @@ def test_colours_that_are_not_plain_get_a_warning(shell):
     tifffile.imwrite("f.tif", colours[..., :3].astype("u2"), photometric="rgb")
     with pytest.warns(UserWarning, match="read as a volume of shape"):
         labels("f.tif")
+
+
+def test_matlab_version_4():
+    savemat("f.mat", {"y": LABELS}, format="4")
+    assert labels("f.mat") == LABELS.tolist()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,18 +40,20 @@ def open_matlab(path: Path, reading: Reading) -> Sheet:
         return ends_of(read(name), length) if shapes.get(name) == (length,) else ()
 
     names, shapes = [], {}
-    for name, shape in _matlab_shapes(matlab, path).items():
+    for name, shape in _matlab_shapes(matlab, path, require_sound).items():
         fields = read(name).dtype.names if shape == (1, 1) else None
         names += [f"{name}.{field}" for field in fields] if fields else [name]
         shapes[name] = flattened(shape)
     return variables(names, "MATLAB", read, ends, reading)
 
 
-def _matlab_shapes(matlab: Any, path: Path) -> dict[str, tuple[int, ...]]:
+def _matlab_shapes(
+    matlab: Any, path: Path, require_sound: Callable[[None], None]
+) -> dict[str, tuple[int, ...]]:
     try:
         return {name: shape for name, shape, _ in matlab.whosmat(str(path), appendmat=False)}
     except TypeError:  # SciPy cannot list a string, a table or any other object, but can skip one
-        require_sound_elements(path, None)
+        require_sound(None)
         found = matlab.loadmat(str(path), appendmat=False).items()
     return {
         name: array.shape
