@@ -108,7 +108,8 @@ def run(
 
     References
     ----------
-    - Yang et al. (2025). arXiv:2505.21387.
+    - Yang et al. (2025). Automatically identify and rectify: robust deep contrastive multi-view
+      clustering in noisy scenarios. arXiv:2505.21387.
 
     Examples
     --------
