@@ -92,3 +92,13 @@ def test_outside_images(outside_data):
         for x in (False, True)
     ]
     assert [x.tp[0] for x in found] == [128_017, 114_656]
+
+
+def test_two_poor_matches_beat_one_good_one():
+    found = cm.match_objects([1] * 9 + [2], [1] * 8 + [2, 1], 0.1)
+    assert [pair[1:] for pair in found.pairs()] == [(1, 2, 1 / 9), (2, 1, 1 / 9)]
+
+
+def test_an_object_cut_in_halves_matches_one_of_them():
+    found = cm.match_objects([1, 1], [1, 2])
+    assert (found.tp[0], found.fp[0], found.fn[0]) == (1, 1, 0)
