@@ -196,3 +196,13 @@ def test_weights_that_depend_on_the_sizes_take_few_scans(name, seed):
     core = _core.count(*workloads.make(name, seed), None, 0)
     for ratio, first, limit in [("recall", False, 120), ("f1", False, 150), ("iou", True, 220)]:
         assert scans(core, {"visits": _core.match_ratios(core, 0, ratio, first).visits}) < limit
+
+
+def test_a_large_table_keeps_cells_far_below_its_largest():
+    tiny = 2.0**-70
+    small = np.random.default_rng(0).integers(1, 1000, (200, 200))
+    counts = np.zeros((202, 202))
+    counts[:200, :200], counts[200:, 200:] = small * tiny, [[1, 0.9], [0.9, 0.7]]
+    match = cm.Contingency.from_counts(counts).match()
+    best = small[linear_sum_assignment(small, maximize=True)].sum()
+    assert match.counts[match.true_labels < 200].sum() == best * tiny

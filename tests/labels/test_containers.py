@@ -301,3 +301,12 @@ def test_more_strings_than_stay_in_cache(monkeypatch, container, prefix):
     assert cells["true"].tolist() == sorted(set(words) - {None})
     assert cells["true"].tolist() == [f"{prefix}{x}" for x in cells["pred"]]
     assert cells["count"].sum() == np.count_nonzero(numbers)
+
+
+@pytest.mark.parametrize(
+    "span", [2**bits + step for bits in (7, 8, 15, 16, 31, 32) for step in (-1, 0)]
+)
+def test_masked_integers_at_each_width_of_code(span):
+    labels = np.ma.masked_array([-3, span - 3, -3, 0], [False, False, False, True])
+    table = cm.contingency(labels, [0] * 4, missing="drop")
+    assert (table.true_labels.tolist(), table.true_sizes.tolist()) == ([-3, span - 3], [2, 1])

@@ -107,3 +107,10 @@ def test_refusals():
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         assert math.isnan(cm.contingency([0], [0]).standard_errors("ari")["ari"])
+
+
+@pytest.mark.filterwarnings("ignore:.*interval")
+def test_another_noise_point_takes_the_place_of_a_matched_one():
+    table = cm.contingency([0, 0, 0, 1, 1, 1], [-1, -1, -1, 5, 5, 5], noise=-1)
+    left_out = np.array([4, 4, 4, 3, 3, 3]) / 5
+    assert table.standard_errors("acc")["acc"] == pytest.approx(np.sqrt(5 * left_out.var()))

@@ -186,3 +186,11 @@ def test_new_labels_avoid_those_that_mean_something_else():
     assert match.relabel([0, 5], keep_spare=True, dtype="u1").tolist() == [0, 3]
     with pytest.raises(ValueError, match="change or merge"):
         cm.contingency(["oak"], [1]).match().relabel([1], dtype="U2")
+
+
+def test_no_gain_in_a_macro_score_is_worth_one_point_of_acc():
+    # Shifting every class to the next cluster costs one point, and nearly two classes' recall.
+    own, following = np.array([1, 103, *[1, 102] * 3]), np.array([3, 100] * 4)
+    table = cm.Contingency.from_counts(np.diag(own) + np.roll(np.diag(following), 1, axis=1))
+    expected = np.mean(own / (own + following))
+    assert table.scores("macro_recall")["macro_recall"] == pytest.approx(expected)
