@@ -147,7 +147,8 @@ def test_forged_files(tmp_path_factory, arrays, fields):
 def test_from_counts(counts):
     shape, weights = weights_in(counts) or ((), [])
     if len(shape) != 2 or (weights and not any(weights)):
-        refused(cm.Contingency.from_counts, counts)
+        # A table may hold too little weight to score, since others can be added to it.
+        refused(lambda: cm.Contingency.from_counts(counts).scores("acc"))
         return
     cells = {divmod(place, shape[1]): count for place, count in enumerate(weights) if count}
     assert_holds(cm.Contingency.from_counts(counts), cells)
@@ -204,7 +205,7 @@ def test_any_weights(weights):
     true, pred = (np.arange(math.prod(shape)).reshape(shape) % clusters for clusters in (3, 2))
     own_shape, exact = weights_in(weights) or ((), [])
     if own_shape != shape or (exact and not any(exact)):
-        refused(cm.contingency, true, pred, sample_weight=weights)
+        refused(cm.evaluate, true, pred, "acc", sample_weight=weights)
         return
     cells = reference.table_of(true.ravel().tolist(), pred.ravel().tolist(), exact)
     assert_holds(cm.contingency(true, pred, sample_weight=weights), cells)

@@ -52,7 +52,12 @@ def open_hdf5(path: Path, reading: Reading, wanted: Collection[str], *, is_matla
 
 
 def open_zarr(path: Path, reading: Reading) -> Sheet:
-    root = import_extra("zarr", "files").open(str(path.resolve()), mode="r")
+    zarr = import_extra("zarr", "files")
+    if zarr.__version__.startswith("2.") and (path / "zarr.json").exists():
+        raise ValueError(
+            "it has zarr's format 3. Install zarr>=3, which needs Python 3.11 or later"
+        )
+    root = zarr.open(str(path.resolve()), mode="r")
     return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, (), False)
 
 
