@@ -27,13 +27,15 @@ WEIGHTS = {
 
 
 def components(size, pairs):
-    ends = np.reshape(pairs, (-1, 2)).astype(int).T
+    ends = np.reshape(pairs, (-1, 2)).astype(np.int32).T
     return connected_components(coo_array((np.ones(len(pairs)), ends), (size, size)))[1]
 
 
 def assert_entry(cuts, entry, true, pred, names, **options):
+    weights = [x for x in options.get("sample_weight", [1]) if x]
+    may_round_to_one = max(weights) > 1e6 * min(weights)
     for name, score in cm.evaluate(true, pred, names, **options).items():
-        is_limit = score in (0, 1) and name != "afmi"
+        is_limit = (score == 0 or (score == 1 and not may_round_to_one)) and name != "afmi"
         expected = score if is_limit else pytest.approx(score, rel=1e-12, abs=1e-15)
         assert cuts[name][entry] == expected, (name, entry)
 

@@ -18,6 +18,8 @@ import numpy as np
 import clustermetrics as cm
 from bench import hostile, workloads
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+
 def status(field):
     with open("/proc/self/status") as lines:
         return next(int(line.split()[1]) << 10 for line in lines if line.startswith(field))

@@ -45,7 +45,9 @@ def hdf5(tmp_path):
 
 def test_any_library_beside_any_other(hdf5, tmp_path):
     def in_xarray(volume):
-        xr.DataArray(volume, name="x").to_zarr(tmp_path / "x", mode="w", consolidated=False)
+        xr.DataArray(volume, name="x").to_dataset().to_zarr(
+            tmp_path / "x", mode="w", consolidated=False
+        )
         return xr.open_dataarray(tmp_path / "x", engine="zarr", consolidated=False)
 
     forms = [

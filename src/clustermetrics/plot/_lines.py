@@ -58,7 +58,7 @@ def draw_curves(
             label=literal(label),
         )
         entries.append((line, literal(label)))
-        if curve.deviations is not None:
+        if curve.deviations is not None and np.isfinite(curve.deviations).any():
             low, high = curve.means - curve.deviations, curve.means + curve.deviations
             if is_joined and len(curve.places) > 1:
                 ax.fill_between(curve.places, low, high, color=line.get_color(), alpha=0.2, lw=0)
