@@ -7,6 +7,7 @@ import pytest
 import xarray as xr
 
 import clustermetrics as cm
+from clustermetrics import _core
 
 RNG = np.random.default_rng(0)
 LABELS = RNG.integers(10, size=(2, 500))
@@ -169,3 +170,16 @@ def test_an_option_that_a_cast_has_changed(dtype, void, typed):
 
 def test_an_absent_label_that_the_type_can_hold_is_no_mistake():
     assert cm.contingency([0, 255], [0, 255], ignore=-1, noise=-1).total == 2
+
+
+def test_the_search_for_a_repeat_reads_little_of_an_image_of_many_labels(monkeypatch):
+    sizes, search = [], _core.first_repeat
+
+    def recorded(keys, threads):
+        sizes.append(keys.size)
+        return search(keys, threads)
+
+    monkeypatch.setattr(_core, "first_repeat", recorded)
+    image = np.arange(10**6).reshape(1000, 1000) % 500
+    assert cm.evaluate(image, image, "ari") == {"ari": 1}
+    assert 500 < sum(sizes) < 10_000

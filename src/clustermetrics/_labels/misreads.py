@@ -85,9 +85,14 @@ def _all_distinct_advice() -> str:
 
 
 def _all_differ(keys: Array) -> bool:
-    first = keys.flat[:_SAMPLED_LINES].tolist()
-    if keys.size < 2 or len(set(first)) < len(first) or keys.size > _core.MAX_CLUSTERS:
+    """Ever longer starts are tried, so that the cost follows the place of the first repeat."""
+    if not 2 <= keys.size <= _core.MAX_CLUSTERS:
         return False
+    length = _SAMPLED_LINES
+    while length < keys.size:
+        if _core.first_repeat(keys.flat[:length], 0) is not None:
+            return False
+        length *= 16
     return _core.first_repeat(keys, 0) is None
 
 
