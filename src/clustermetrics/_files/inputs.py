@@ -109,7 +109,8 @@ def read_inputs(
         is_joined = true_ids is not None or order is not None
         side = _flat(side) if is_joined else side
         if isinstance(side, Side):
-            _check_missing(side, request, notes)
+            if not is_text(column.values) or column.values.null_count:
+                _check_missing(side, request, notes)
             side = side if order is None else Side(side.name, side.labels.taken(order))
         return Labelled(column, side)
 
