@@ -14,8 +14,7 @@ from .._labels.arrays import encode_array
 from .._labels.distinct import factorized, is_among
 from .._labels.origins import DistinctSets
 from .._labels.points import as_line, by_position
-from .._labels.sides import Side, as_clusters, computed, loaded, side_of, weights_of
-from .._labels.weights import as_weights
+from .._labels.sides import Side, as_clusters, loaded, loaded_weights, side_of, weights_of
 from .._tabulate.in_memory import count_in_memory
 from .._tabulate.rules import require_points
 
@@ -54,7 +53,7 @@ def points_of(true: Side, sample_weight: Any, options: Options) -> CutPoints:
             warn_of_weights_in_other_order(true, weights)
         else:
             warn_of_disagreement(true, weights)
-        weights = weights._replace(labels=as_weights(computed(weights.labels), weights.name))
+        weights = loaded_weights(weights)
     # Counting against one cluster checks the labels and the weights just as `evaluate` does.
     together = Side("", encode_array(np.zeros(true.labels.keys.size, np.int8), ""))
     points = by_position(true, together, weights)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +18,7 @@ from .sheet import Reading, Sheet
 
 def open_matlab(path: Path, reading: Reading) -> Sheet:
     matlab = import_extra("scipy.io.matlab", "files")
-    has_elements = matlab.matfile_version(str(path), appendmat=False)[0] > 0
-
-    @functools.cache
-    def require_sound(variable: str | None) -> None:
-        if has_elements:
-            require_sound_elements(path, variable)
+    require_sound = functools.cache(functools.partial(require_sound_elements, path))
 
     def read(name: str) -> Any:
         variable, _, field = name.partition(".")
@@ -40,20 +35,18 @@ def open_matlab(path: Path, reading: Reading) -> Sheet:
         return ends_of(read(name), length) if shapes.get(name) == (length,) else ()
 
     names, shapes = [], {}
-    for name, shape in _matlab_shapes(matlab, path, require_sound).items():
+    for name, shape in _matlab_shapes(matlab, path).items():
         fields = read(name).dtype.names if shape == (1, 1) else None
         names += [f"{name}.{field}" for field in fields] if fields else [name]
         shapes[name] = flattened(shape)
     return variables(names, "MATLAB", read, ends, reading)
 
 
-def _matlab_shapes(
-    matlab: Any, path: Path, require_sound: Callable[[None], None]
-) -> dict[str, tuple[int, ...]]:
+def _matlab_shapes(matlab: Any, path: Path) -> dict[str, tuple[int, ...]]:
     try:
         return {name: shape for name, shape, _ in matlab.whosmat(str(path), appendmat=False)}
     except TypeError:  # SciPy cannot list a string, a table or any other object, but can skip one
-        require_sound(None)
+        require_sound_elements(path, None)
         found = matlab.loadmat(str(path), appendmat=False).items()
     return {
         name: array.shape

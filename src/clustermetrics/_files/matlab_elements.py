@@ -22,8 +22,10 @@ _NAME_WITHIN = 4096
 
 
 def require_sound_elements(path: Path, variable: str | None) -> None:
-    """Check one variable, or all. Files of version 4 have no elements, and cannot be checked."""
+    """Check one variable, or all."""
     data = np.memmap(path, mode="r").data
+    if 0 in data[:4]:  # version 4, which has no elements
+        return
     order = "<" if bytes(data[_HEADER_BYTES - 2 : _HEADER_BYTES]) == b"IM" else ">"
     for kind, body in _elements(data[_HEADER_BYTES:], order, alignment=1):
         if kind != _COMPRESSED:

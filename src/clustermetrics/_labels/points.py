@@ -17,8 +17,7 @@ from .gaps import filled_rows, with_gaps_settled
 from .join import joined
 from .misreads import warn_of_misreading
 from .origins import DistinctSets
-from .sides import Side, Unread, as_clusters, computed, loaded, side_of, weights_of
-from .weights import as_weights
+from .sides import Side, Unread, as_clusters, loaded, loaded_weights, side_of, weights_of
 
 Shape = tuple[int, ...]
 _ROWS_ADVICE = " For rows of ids, call Partition.from_clusters or Partition.from_pairs."
@@ -103,7 +102,7 @@ def _by_id(true: Side, pred: Side, weights: Unread | None, options: Options) -> 
     warn_of_unused_index(pred)
     warn_of_weights_in_other_order(true, weights)
     if weights:
-        weights = weights._replace(labels=as_weights(computed(weights.labels), weights.name))
+        weights = loaded_weights(weights)
     points = by_position(*joined(true, pred, options), weights)
     warn_of_misreading(points.true, points.pred)
     return points

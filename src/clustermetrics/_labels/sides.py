@@ -123,5 +123,9 @@ def loaded(side: Side | Unread, threads: int = 0) -> Side:
     return Side(side.name, encode(labels, side.name, threads), None, side.origin)
 
 
+def loaded_weights(weights: Unread) -> Unread:
+    return weights._replace(labels=as_weights(computed(weights.labels), weights.name))
+
+
 def computed(values: Any) -> Any:
     return values.compute() if is_on_dask(values) else values

@@ -22,8 +22,8 @@ from .._base.options import (
 )
 from .._base.types import Array, DataFrame
 from .._labels.points import pair_up
-from .._labels.sides import Side, computed, loaded, side_of, weights_of
-from .._labels.weights import as_weights, bad_weight_error
+from .._labels.sides import Side, loaded, loaded_weights, side_of, weights_of
+from .._labels.weights import bad_weight_error
 from .._metrics.registry import compute_score, parse_metrics
 from .._metrics.sums import Sums
 from ._predictions import named_predictions
@@ -91,9 +91,9 @@ def agreement(
     c  0.75  0.75  1.00
     """
     pandas = import_extra("pandas", "experiments")
-    if not isinstance(metric, str) or len(parse_metrics(metric)) != 1:
+    if not isinstance(metric, str) or len(names := parse_metrics(metric)) != 1:
         raise InvalidParameterError(f"metric must be the name of one metric, not {metric!r}.")
-    (metric,) = parse_metrics(metric)
+    (metric,) = names
     check_average_method(average_method)
     named = named_predictions(predictions)
     options = parse_options(ignore, noise, noise_as, missing, n_threads)
@@ -144,7 +144,7 @@ def _lined_up(
     """The sides and the flat weights of the same points, in the order of the first side."""
     given = weights_of(sample_weight)
     if given is not None:
-        given = given._replace(labels=as_weights(computed(given.labels), given.name))
+        given = loaded_weights(given)
         if not (np.isfinite(given.labels) & (given.labels >= 0)).all():
             raise bad_weight_error(given.labels, given.name)
     # Pairing a side with the first checks its shape, its index and its ids.
