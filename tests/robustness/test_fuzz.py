@@ -80,7 +80,7 @@ def weights_in(value):
         whole = list(map(int, items))
         return (shape, whole) if sum(whole) < 2**63 else None
     exact = list(map(Fraction, items))
-    return (shape, exact) if 1e-290 <= sum(exact) <= 1e300 else None
+    return (shape, exact) if sum(exact) <= 1e300 else None
 
 
 def assert_holds(table, cells):
@@ -89,7 +89,10 @@ def assert_holds(table, cells):
         cell: count if isinstance(count, int) else pytest.approx(float(count), rel=1e-15, abs=0)
         for cell, count in cells.items()
     }
-    assert_scores(table, cells)
+    if cells and sum(cells.values()) < 1e-290:  # such a table can still be added to others
+        refused(table.scores, "acc")
+    else:
+        assert_scores(table, cells)
 
 
 def assert_scores(table, cells):
@@ -147,8 +150,7 @@ def test_forged_files(tmp_path_factory, arrays, fields):
 def test_from_counts(counts):
     shape, weights = weights_in(counts) or ((), [])
     if len(shape) != 2 or (weights and not any(weights)):
-        # A table may hold too little weight to score, since others can be added to it.
-        refused(lambda: cm.Contingency.from_counts(counts).scores("acc"))
+        refused(cm.Contingency.from_counts, counts)
         return
     cells = {divmod(place, shape[1]): count for place, count in enumerate(weights) if count}
     assert_holds(cm.Contingency.from_counts(counts), cells)
@@ -205,7 +207,7 @@ def test_any_weights(weights):
     true, pred = (np.arange(math.prod(shape)).reshape(shape) % clusters for clusters in (3, 2))
     own_shape, exact = weights_in(weights) or ((), [])
     if own_shape != shape or (exact and not any(exact)):
-        refused(cm.evaluate, true, pred, "acc", sample_weight=weights)
+        refused(cm.contingency, true, pred, sample_weight=weights)
         return
     cells = reference.table_of(true.ravel().tolist(), pred.ravel().tolist(), exact)
     assert_holds(cm.contingency(true, pred, sample_weight=weights), cells)

@@ -173,7 +173,8 @@ def test_arrays_from_separate_shuffles_warn(parquet, method):
 
 def test_an_index(parquet):
     # Without these, old releases of Dask cut the index and the column apart, which we refuse.
-    divisions = [TRUE.min(), int(np.median(TRUE)), TRUE.max()]
+    is_old = tuple(map(int, dask.__version__.split(".")[:2])) < (2026, 11)
+    divisions = [TRUE.min(), int(np.median(TRUE)), TRUE.max()] if is_old else None
     lazy = dd.read_parquet(parquet).set_index("true", divisions=divisions)
     assert cm.contingency(lazy.index, lazy["pred"]) == cm.contingency(TRUE, PRED)
     index = dd.from_pandas(pd.Series(0, TRUE), 3, sort=False).index
