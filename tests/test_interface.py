@@ -27,7 +27,7 @@ def python_names():
                 if not member.startswith("_") and member not in getattr(thing, "_fields", ()):
                     value = getattr(thing, member)
                     yield f"{path}.{member}{signature(value) if callable(value) else ''}"
-    yield from (f"metric {name}" for name in cm.evaluate([0], [0], "all"))
+    yield from (f"metric {name}" for name in cm.METRICS)
     yield f"mistake {cm.contingency([0, 0], [0, 1]).worst_splits()[0]._fields}"
 
 

@@ -1,4 +1,4 @@
-"""What release 1.0.0 wrote into tests/data/v1 opens, whole. Those files are never written again."""
+"""What releases 1.0.0 and 1.1.0 wrote into tests/data/v1 opens, whole. It is never written again."""
 
 import pickle
 import shutil
@@ -53,6 +53,30 @@ def test_mistakes():
     splits, merges = unpickled("mistakes")
     assert (splits, merges) == (TABLE.worst_splits(), TABLE.worst_merges())
     assert merges[0].parts == (("b", 2), ("a", 1))
+
+
+def test_partitions():
+    kept = unpickled("partitions")
+    assert kept["by position"].labels.tolist() == [[3, 3], [5, None]]
+    assert kept["by id"].ids.tolist() == ["a", 7, (1, 2)]
+    assert kept["by id"].labels.tolist() == ["x", "x", "y"]
+    assert kept["ids of two columns"].ids.tolist() == [("a", "0"), ("b", "0"), ("b", "1.0")]
+    for name, other in (
+        ("ids of a file", {100001: 1, 100000: 0, 99999: 0}),
+        ("ids of two columns", {("b", 1): 1, ("b", 0): 0, ("a", 0): 0}),
+        ("ids of two columns", {"b_1": 1, "b_0": 0, "a_0": 0}),
+        ("empty rows", [5, 5, 6]),
+        ("frozensets", [{2}, {0, 1}]),
+    ):
+        assert cm.adjusted_rand_score(kept[name], other) == 1
+
+
+def test_object_matches():
+    found = unpickled("objects")
+    assert (found.tp.tolist(), found.fp.tolist(), found.fn.tolist()) == ([3, 2], [0, 1], [1, 2])
+    assert found.pairs(0.5) == [(0, 1, 7, 0.5), (0, 2, 8, 1.0), (1, 2, 7, 1.0)]
+    more = found + cm.match_objects([1], [1], [0.5, 0.75])
+    assert (more.tp.tolist(), more.pairs(0.75)[-1]) == ([4, 3], (2, 1, 1, 1.0))
 
 
 def test_a_function_as_a_scorer_holds_it():

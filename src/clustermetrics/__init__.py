@@ -30,6 +30,7 @@ from ._api.sklearn_tables import (
 )
 from ._base.errors import InvalidParameterError
 from ._base.pickling import _blank as _blank
+from ._base.pickling import _WrittenId as _WrittenId
 from ._base.threads import follow_threadpoolctl as _follow_threadpoolctl
 from ._metrics.registry import FACTS as _FACTS
 from ._table.diagnostics import Mistake

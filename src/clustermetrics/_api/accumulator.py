@@ -19,7 +19,7 @@ from .._base.options import (
 )
 from .._base.pickling import PickledByPublicName
 from .._base.types import Array, Labels
-from .._labels.points import Points, pair_up
+from .._labels.align import Aligned, pair_up
 from .._table.labelled import (
     LabelledTable,
     add_tables,
@@ -30,7 +30,7 @@ from .._table.labelled import (
 )
 from .._tabulate.router import count
 from .._tabulate.rules import require_points
-from .contingency import Contingency, wrap
+from .contingency import DOUBT, Contingency, wrap
 from .docstrings import documented
 
 # Small batches of integers are copied here and counted together, since a table of a few thousand
@@ -105,11 +105,11 @@ class Accumulator(PickledByPublicName):
         Accumulator: total 7 so far
         """
         points = pair_up(labels_true, labels_pred, sample_weight, self._options)
-        if isinstance(points, Points) and _can_wait(points):
+        if isinstance(points, Aligned) and _can_wait(points):
             with self._lock:
                 # After fractional weights, noise in a batch is a reason to refuse it.
                 if isinstance(self._state.input_total, int):
-                    self._buffer(points.true.labels.keys, points.pred.labels.keys)
+                    self._buffer(*(column.labels.keys for column in points.columns))
                     return
         self._add(count(points, self._options))
 
@@ -142,7 +142,10 @@ class Accumulator(PickledByPublicName):
         """
         table = self._merged()
         require_points(table)
-        return wrap(table, self._options.threads)
+        wrapped = wrap(table, self._options.threads)
+        if not table.had_points:
+            wrapped._known[DOUBT] = "The accumulator has no points, so every score looks perfect."
+        return wrapped
 
     def __iadd__(self, other: Accumulator) -> Accumulator:
         if not isinstance(other, Accumulator):
@@ -229,11 +232,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_unlock_after_fork)
 
 
-def _can_wait(points: Points) -> bool:
+def _can_wait(points: Aligned) -> bool:
     """Whether a batch is small, and nothing about it could be refused later."""
-    return (
-        points.weights is None
-        and points.true.labels.keys_are_labels
-        and points.pred.labels.keys_are_labels
-        and 0 < points.true.labels.keys.size <= _BUFFER_POINTS // 2
-    )
+    true, pred = points.columns
+    are_plain = true.labels.keys_are_labels and pred.labels.keys_are_labels
+    return are_plain and points.weights is None and 0 < true.labels.keys.size <= _BUFFER_POINTS // 2

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.errors import warn
 from .._base.options import (
     AverageMethod,
     MissingRule,
@@ -31,6 +32,8 @@ from .._tabulate.from_counts import table_from_counts
 from .._tabulate.router import tabulate
 from .docstrings import documented
 from .matching import Matching, matching_of
+
+DOUBT = "doubt"  # among what a table knows: a warning that goes with its scores
 
 
 @documented
@@ -253,6 +256,8 @@ class Contingency(PickledByPublicName):
         >>> cm.contingency(list("AABB"), [1, 2, 3, 3]).scores(["acc", "purity"])
         {'acc': 0.75, 'purity': 1.0}
         """
+        if DOUBT in self._known:
+            warn(self._known[DOUBT])
         return compute_scores(self._sums(average_method), parse_metrics(metrics))
 
     def _sums(self, average_method: AverageMethod = "arithmetic") -> Sums:

@@ -6,11 +6,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
+
 from .. import _core
-from .._base.options import AverageMethod, MissingRule, check_average_method, parse_options
+from .._base.options import AverageMethod, MissingRule, Options, check_average_method, parse_options
 from .._base.types import Array, Labels
-from .._labels.alignment import warn_of_scores_in_other_order, warn_of_unused_index
-from .._labels.links import checked_linkage, checked_scores, leaves_of, pair_positions
+from .._labels.links import Linked, checked_linkage, on_pairs, on_tree, scored_pairs
 from .._metrics.cuts import (
     CUT_METRICS,
     compute_cut_scores,
@@ -18,7 +19,7 @@ from .._metrics.cuts import (
     parse_cut_metrics,
 )
 from .._metrics.registry import refuse_for_fractions
-from .cut_points import points_of, truth_of
+from .._tabulate.rules import no_points_error, resolve
 from .docstrings import documented
 
 
@@ -69,14 +70,8 @@ def evaluate_cuts(
     """
     names, mean = parse_cut_metrics(metrics), check_average_method(average_method)
     options = parse_options(ignore, None, "singletons", missing, n_threads)
-    true = truth_of(labels_true, options.threads)
     tree = checked_linkage(linkage)
-    leaves = leaves_of(true, tree, options.rules.missing, options.threads)
-    points = points_of(true, sample_weight, options)
-    if not points.are_whole:
-        refuse_for_fractions(names, CUT_METRICS)
-    if leaves is not None:
-        points = points.placed(leaves, len(tree) + 1)
+    points = _scored(on_tree(labels_true, sample_weight, tree, options), names, options)
     sums = _core.sweep_linkage(tree, *points, need_entropies(names), options.threads)
     return _columns(sums, "height", -math.inf, names, mean)
 
@@ -132,18 +127,32 @@ def evaluate_thresholds(
     """
     names, mean = parse_cut_metrics(metrics), check_average_method(average_method)
     options = parse_options(ignore, None, "singletons", missing, n_threads)
-    true = truth_of(labels_true, options.threads)
-    ends, size = pair_positions(true, pairs, options.rules.missing, options.threads)
-    levels = checked_scores(scores, len(ends) // 2)
-    warn_of_unused_index(true)
-    warn_of_scores_in_other_order(pairs, scores)
-    points = points_of(true, sample_weight, options)
-    if not points.are_whole:
-        refuse_for_fractions(names, CUT_METRICS)
-    if size > len(points.classes):
-        points = points.placed(slice(len(points.classes)), size)
+    ids, levels = scored_pairs(pairs, scores)
+    linked, ends = on_pairs(labels_true, sample_weight, ids, options)
+    points = _scored(linked, names, options)
     sums = _core.sweep_pairs(ends, levels, *points, need_entropies(names), options.threads)
     return _columns(sums, "threshold", math.inf, names, mean)
+
+
+def _scored(
+    linked: Linked, names: Sequence[str], options: Options
+) -> tuple[Array, Array | None, bool]:
+    """The class of each linked point or -1, its weight, and whether the weights are whole."""
+    (true,), weights, _ = linked.points
+    _, classes, total = resolve(true, "truth", options, weights)
+    if len(classes) and not total:
+        raise no_points_error(options.rules)
+    if isinstance(total, float):
+        refuse_for_fractions(names, CUT_METRICS)
+
+    def placed(values: Array, filler: int) -> Array:
+        if isinstance(linked.positions, slice) and linked.size == len(values):
+            return values
+        result = np.full(linked.size, filler, values.dtype)
+        result[linked.positions] = values
+        return result
+
+    return placed(classes, -1), None if weights is None else placed(weights, 0), type(total) is int
 
 
 def _columns(

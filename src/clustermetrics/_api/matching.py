@@ -13,6 +13,7 @@ from .._base.pickling import PickledByPublicName
 from .._base.scalars import plain_scalar
 from .._base.types import Array, Labels, read_only
 from .._base.wording import plural
+from .._labels.columns import column_of, encoded
 from .._labels.distinct import (
     concatenate,
     factorized,
@@ -21,7 +22,6 @@ from .._labels.distinct import (
     unify,
 )
 from .._labels.objects import narrowest_array
-from .._labels.sides import loaded, side_of
 from .._table import display
 from .._table.exports import labels_with_noise
 from .._table.labelled import LabelledTable
@@ -141,7 +141,7 @@ class Matching(PickledByPublicName):
         >>> match.relabel([0, 2, 7], keep_spare=True).tolist()
         ['elm', 'oak', 'spare 7']
         """
-        labels, codes = factorized(loaded(side_of(labels_pred, "labels_pred", 0)).labels)
+        labels, codes = factorized(encoded(column_of(labels_pred, "labels_pred", 0)).labels)
         pairs, unmatched = self._pairs_for(labels), plain_scalar(unmatched)
         known, classes = self._pred_labels[pairs], self._true_labels[pairs]
         if keep_spare:

@@ -10,22 +10,39 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import InvalidParameterError
+from .._base.foreign import unwrapped
 from .._base.pickling import PickledByPublicName
 from .._base.types import Array, Labels, read_only
 from .._base.wording import plural
 from .._labels import members
+from .._labels.align import common_shape, with_gaps_settled
 from .._labels.arrays import encode_array
+from .._labels.columns import (
+    Column,
+    EncodedColumn,
+    HoldsColumn,
+    RawColumn,
+    column_of,
+    computed,
+    encoded,
+    is_on_dask,
+    own_ids,
+)
 from .._labels.distinct import decoded, factorized
-from .._labels.gaps import filled_rows
-from .._labels.ids import Ids, distinct_ids, ids_of
-from .._labels.join import own_ids, reindexed
-from .._labels.origins import DistinctSets, FromFile
-from .._labels.points import as_line, common_shape
-from .._labels.sides import HoldsSide, Side, Unread, is_on_dask, loaded, side_of
+from .._labels.encoded import flattened
+from .._labels.ids import Ids, distinct_ids, ids_of, locate
+from .._labels.origins import (
+    DistinctSets,
+    FromFile,
+    Indexed,
+    filled_rows,
+    origin_of,
+    warn_of_other_orders,
+)
 from .._table.state import FORMAT_VERSION, check_version
 
 
-class Partition(HoldsSide, PickledByPublicName):
+class Partition(HoldsColumn, PickledByPublicName):
     """A clustering, encoded once and accepted wherever labels are.
 
     Two partitions with ids are joined by id. An id that one of them lacks counts as a missing label
@@ -38,7 +55,8 @@ class Partition(HoldsSide, PickledByPublicName):
         Labels in any form that `evaluate` takes, such as a mapping from id to label. They are
         copied, unless they are a memory map, a chunked array or a Dask collection.
     ids : array-like, optional
-        The id of each point. No two may be equal. Ids are compared as labels are, so "1" is not 1.
+        The id of each point, or a table whose rows are the ids. No two may be equal.
+        Ids are compared as labels are, so "1" is not 1.
 
     Examples
     --------
@@ -51,18 +69,13 @@ class Partition(HoldsSide, PickledByPublicName):
     __slots__ = ()
 
     def __init__(self, labels: Labels, ids: Any = None) -> None:
-        side = side_of(labels, "labels", 0)
+        column = column_of(labels, "labels", 0)
         if ids is not None:
-            if side.ids:
-                raise InvalidParameterError("labels has ids already, so ids must be None.")
-            if isinstance(ids, set | frozenset):
-                raise InvalidParameterError("ids is a set, which has no order to match the labels.")
-            side, own = as_line(loaded(side)), distinct_ids(ids, "ids")
-            common_shape([("labels", side.labels.keys.shape), ("ids", (own.size,))])
-            side = Side(side.name, side.labels, own)
-        if isinstance(side, Side) and not isinstance(labels, np.memmap | Partition):
-            side = side._replace(labels=side.labels._replace(keys=side.labels.keys.copy("K")))
-        self._side = side._replace(name="") if side.name == "labels" else side
+            column = _with_ids(column, ids)
+        if isinstance(column, EncodedColumn) and not isinstance(labels, np.memmap | Partition):
+            keys = column.labels.keys.copy("K")
+            column = column._replace(labels=column.labels._replace(keys=keys))
+        self._column = column._replace(name="") if column.name == "labels" else column
 
     @classmethod
     def from_clusters(cls, clusters: Any) -> Partition:
@@ -85,7 +98,7 @@ class Partition(HoldsSide, PickledByPublicName):
         >>> cm.Partition.from_clusters([["a", "b"], ["c"]]).labels.tolist()
         [0, 0, 1]
         """
-        return wrap(Side("", *members.from_clusters(clusters, "clusters")))
+        return wrap(EncodedColumn("", *members.from_clusters(clusters, "clusters")))
 
     @classmethod
     def from_pairs(cls, pairs: Any, ids: Any = None) -> Partition:
@@ -110,7 +123,9 @@ class Partition(HoldsSide, PickledByPublicName):
         >>> cm.Partition.from_pairs([("a", "b"), ("d", "b")], ids=list("abcd")).labels.tolist()
         [0, 0, 1, 0]
         """
-        return wrap(Side("", *members.from_pairs(pairs, None if ids is None else _ids(ids))))
+        return wrap(
+            EncodedColumn("", *members.from_pairs(pairs, None if ids is None else _ids(ids)))
+        )
 
     @classmethod
     def read(
@@ -172,18 +187,18 @@ class Partition(HoldsSide, PickledByPublicName):
         ...     cm.Partition.read(path, "type", ids="id")
         Partition: 2 points, by id
         """
-        from .._files.inputs import read_side  # here, since few programs need the readers
+        from .._files.inputs import read_column  # here, since few programs need the readers
         from .._files.sheet import checked_reading
 
         reading = checked_reading(ids, sep, skip, header, na, encoding, clusters, sheet)
         if not os.path.exists(name := os.fsdecode(path)):
             raise FileNotFoundError(f"There is no file '{name}'.")
-        return wrap(read_side(name, None if column is None else str(column), reading))
+        return wrap(read_column(name, None if column is None else str(column), reading))
 
     @property
     def ids(self) -> Array | None:
-        """The id of each point, or None if the points go by position."""
-        return read_only(self._side.ids.values()) if self._side.ids else None
+        """The id of each point, or None if they go by position. Several columns give tuples."""
+        return read_only(self._column.ids.for_user()) if self._column.ids else None
 
     @property
     def labels(self) -> Array:
@@ -210,24 +225,30 @@ class Partition(HoldsSide, PickledByPublicName):
         >>> cm.Partition({"a": 5, "b": 6}).reindex(["b", "z"]).labels.tolist()
         [6, None]
         """
-        side = reindexed(as_line(self._loaded()), _ids(ids))
-        return wrap(side._replace(name=self._side.name))
+        column, wanted = self._loaded(), _ids(ids)
+        warn_of_other_orders([column, RawColumn("ids", None, wanted)])
+        rows = locate(wanted, own_ids(column))
+        labels = column.reshaped(flattened(column.shape)).labels.taken(rows)
+        return wrap(EncodedColumn(self._column.name, labels, wanted))
 
-    def _loaded(self) -> Side:
-        return loaded(side_of(self, "The partition", 0))
+    def _loaded(self) -> EncodedColumn:
+        return encoded(column_of(self, "The partition", 0))
 
     def __len__(self) -> int:
         """The number of points."""
-        side = self._side
-        if isinstance(side, Unread) and not is_on_dask(side.labels):
-            return int(math.prod(side.labels.shape))
+        side = self._column
+        if isinstance(side, RawColumn) and not is_on_dask(side.values):
+            return int(math.prod(side.shape))
         return self._loaded().labels.keys.size
 
     def __repr__(self) -> str:
-        side = self._side
-        if isinstance(side, Unread):
-            return f"Partition: the labels in a {type(side.labels).__name__}, read in parts"
+        side = self._column
+        if isinstance(side, RawColumn):
+            return f"Partition: the labels in a {type(side.values).__name__}, read in parts"
         return f"Partition: {plural(len(self), 'point')}, by {'id' if side.ids else 'position'}"
+
+    def __copy__(self) -> Partition:
+        return self  # which is immutable, and knows more of its origin than a pickle keeps
 
     def __getstate__(self) -> dict[str, Any]:
         side = self._loaded()
@@ -239,7 +260,7 @@ class Partition(HoldsSide, PickledByPublicName):
             "ids": side.ids.values() if side.ids else None,
             "ids_from_file": bool(side.ids and side.ids.from_file),
             "are_distinct_sets": isinstance(side.origin, DistinctSets),
-            "filled_rows": filled_rows(side),
+            "filled_rows": filled_rows(side.origin),
         }
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
@@ -248,17 +269,33 @@ class Partition(HoldsSide, PickledByPublicName):
         except ValueError as error:
             raise ValueError(f"Cannot unpickle the partition: {error}.") from None
         labels = encode_array(state["labels"], "labels").taken(state["codes"])
-        ids = None if state["ids"] is None else ids_of(state["ids"], "ids")
-        ids = ids and ids._replace(from_file=state["ids_from_file"])
+        values, from_file = state["ids"], state["ids_from_file"]
+        ids = None if values is None else ids_of(values, "ids", from_file=from_file)
         filled = state["filled_rows"]
         origin = None if filled is None else FromFile("", (), filled)
-        self._side = Side("", labels, ids, DistinctSets() if state["are_distinct_sets"] else origin)
+        self._column = EncodedColumn(
+            "", labels, ids, DistinctSets() if state["are_distinct_sets"] else origin
+        )
 
 
-def wrap(side: Side | Unread) -> Partition:
+def wrap(side: Column) -> Partition:
     partition = object.__new__(Partition)
-    partition._side = side
+    partition._column = side
     return partition
+
+
+def _with_ids(labels: Column, ids: Any) -> EncodedColumn:
+    if labels.ids:
+        raise InvalidParameterError("labels has ids already, so ids must be None.")
+    if isinstance(ids, set | frozenset):
+        raise InvalidParameterError("ids is a set, which has no order to match the labels.")
+    labels, given = computed([labels, RawColumn("ids", ids, None, origin_of(unwrapped(ids)))])
+    named = RawColumn("ids", np.broadcast_to(0, (own := distinct_ids(given.values, "ids")).size))
+    column: EncodedColumn = with_gaps_settled([encoded(labels), named])[0]
+    shape = common_shape([("labels", column.shape), ("ids", named.shape)])
+    warn_of_other_orders([column, given])
+    origin = column.origin if isinstance(column.origin, Indexed) else None
+    return column.reshaped(shape)._replace(ids=own, origin=origin)
 
 
 def _ids(ids: Any) -> Ids:

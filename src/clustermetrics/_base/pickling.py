@@ -11,7 +11,13 @@ def _blank(name: str) -> Any:
     return object.__new__(getattr(importlib.import_module(_PACKAGE), name))
 
 
-_blank.__module__ = _PACKAGE
+class _WrittenId(str):
+    """An id from a file, which equals whatever is written so. Stored pickles name this."""
+
+    __slots__ = ()
+
+
+_blank.__module__ = _WrittenId.__module__ = _PACKAGE
 
 
 class PickledByPublicName:

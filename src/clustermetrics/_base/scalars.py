@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .tensors import on_host
+from .foreign import on_host
 
 NEVER_MISSING = frozenset({str, bytes, int, bool})
 BUILT_IN = NEVER_MISSING | {float, type(None)}

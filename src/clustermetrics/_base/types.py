@@ -13,6 +13,8 @@ else:
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 # Lists, NumPy, pandas, polars, Arrow, torch and Dask containers share no narrower type.
 Labels: TypeAlias = Any
+Shape: TypeAlias = tuple[int, ...]
+Record: TypeAlias = dict[str, Any]  # one row of results
 
 
 def read_only(array: Array) -> Array:

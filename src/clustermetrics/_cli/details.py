@@ -6,8 +6,8 @@ import argparse
 from collections.abc import Iterator
 
 from .. import Contingency
+from .._base.types import Record
 from .._report.markup import Cell, Grid
-from .._report.records import Record
 
 _MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
 

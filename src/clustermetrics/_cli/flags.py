@@ -6,8 +6,9 @@ import argparse
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from .._base.options import AverageMethod, MissingRule, NoiseRule
-from .._files.inputs import Request
+from .._api.files import options_for
+from .._base.options import AverageMethod, MissingRule, NoiseRule, Options
+from .._files.inputs import Pair, Request
 from .._files.sheet import Reading, parse_separator
 from .._metrics.registry import METRICS
 
@@ -88,6 +89,10 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 def request_of(args: argparse.Namespace) -> Request:
     readings = reading_of(args, "truth"), reading_of(args, "pred")
     return Request(*readings, args.weight, args.missing, args.n_threads or 0)
+
+
+def options_of(args: argparse.Namespace, pair: Pair) -> Options:
+    return options_for(pair, args.ignore, args.noise, args.noise_as, args.missing, args.n_threads)
 
 
 def reading_of(args: argparse.Namespace, side: Literal["truth", "pred"]) -> Reading:

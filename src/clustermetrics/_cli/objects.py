@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from .. import ObjectMatches, match_objects
+from .._api.files import typed_label
 from .._api.objects import FIGURES
 from .._base.extras import import_extra
-from .._base.scalars import as_number
 from .._base.wording import plural
 from .._files.folders import natural_order
 from .._files.formats import is_zarr
-from .._files.inputs import read_side
+from .._files.inputs import read_column
 from .._files.reader import Source, parse_source
 from .._files.sheet import Reading
-from .._labels.sides import Side, Unread
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
 from . import flags
 
@@ -117,23 +116,17 @@ def _images_in(folder: Source) -> dict[str, Source]:
 
 
 def _matched(truth: Source, prediction: Source, args: argparse.Namespace) -> ObjectMatches:
-    true, pred = (read_side(*source, Reading()) for source in (truth, prediction))
+    true, pred = (read_column(*source, Reading()) for source in (truth, prediction))
     return match_objects(
         true,
         pred,
         args.thresholds or 0.5,
-        None if args.background.lower() == "none" else _label(args.background, true),
+        None if args.background.lower() == "none" else typed_label(args.background, true),
         strict=args.strict,
-        ignore=[_label(text, true) for text in args.ignore or ()],
+        ignore=[typed_label(text, true) for text in args.ignore or ()],
         missing=args.missing,
         n_threads=args.n_threads,
     )
-
-
-def _label(text: str, side: Side | Unread) -> Any:
-    """An image may well lack it, so its absence is no reason to warn."""
-    is_text = isinstance(side, Side) and side.labels.text is not None
-    return text if is_text or (number := as_number(text)) is None else number
 
 
 def _records(name: str, found: ObjectMatches) -> list[dict[str, Any]]:

@@ -7,16 +7,16 @@ import functools
 import json
 from collections.abc import Sequence
 
+from .._api.comparison import Comparison
+from .._api.files import table_of
 from .._base.wording import plural
-from .._files.inputs import read_inputs
-from .._files.reader import Column, parse_source
+from .._files.inputs import read_pairs
+from .._files.reader import Variable, parse_source
 from .._metrics.registry import parse_metrics
 from .._report.markup import FORMATS, as_csv, render
-from ..experiments._comparison import Comparison
 from . import details, flags
 from .figures import save_plot, save_scores
 from .score_grid import score_grid
-from .scoring import count_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,21 +58,18 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         )
     sources = list(map(parse_source, args.predictions))
     request = flags.request_of(args)._replace(by=args.by)
-    inputs = read_inputs(parse_source(args.truth), sources, request, notes)
-    groups = inputs.groups.side if inputs.groups else None
-    comparison = Comparison(
-        inputs.truth.side, inputs.weights, groups, metrics, args.average_method, args.confidence
-    )
+    pairs = read_pairs(parse_source(args.truth), sources, request, notes)
+    comparison = Comparison(metrics, args.average_method, args.confidence, has_groups=bool(args.by))
     extras = []
-    for prediction in inputs.predictions:
-        table = count_table(inputs, prediction, args)
+    for pair in pairs:
+        table = table_of(pair, options := flags.options_of(args, pair))
         notes.append(
-            f"{inputs.truth.side.name} ({plural(table.shape[0], 'cluster')}) against "
-            f"{prediction.side.name} ({plural(table.shape[1], 'cluster')})"
+            f"{pair.true.name} ({plural(table.shape[0], 'cluster')}) against "
+            f"{pair.pred.name} ({plural(table.shape[1], 'cluster')})"
         )
-        comparison.add(table, prediction.side)
+        comparison.add(pair.true, pair.weights, pair.groups, pair.pred, options, table)
         extras.append(details.of_table(table, args))
-    names = _names([prediction.column for prediction in inputs.predictions])
+    names = _names([pair.variable for pair in pairs])
     labels = comparison.group_labels
     keys = [{}] if labels is None else [{"group": label} for label in labels]
     records = [
@@ -99,7 +96,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     return "\n".join(render(grid, args.format) for grid in grids)
 
 
-def _names(predictions: Sequence[Column]) -> list[str]:
+def _names(predictions: Sequence[Variable]) -> list[str]:
     """The shortest names that tell the predictions apart."""
     is_one_file = len({column.path for column in predictions}) == 1
     is_named = is_one_file and not any(x.name.isdecimal() or not x.name for x in predictions)

@@ -7,9 +7,9 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from .._base.types import Record
 from .._report.conventions import is_cost
 from .._report.markup import Cell, Grid
-from .._report.records import Record
 
 
 def score_grid(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> Grid:

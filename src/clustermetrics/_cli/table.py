@@ -8,10 +8,11 @@ import os
 import re
 from typing import Any
 
+from .._api.files import table_of
 from .._base.extras import import_extra
 from .._base.wording import plural
 from .._files.formats import open_sheet
-from .._files.inputs import read_inputs
+from .._files.inputs import read_pairs
 from .._files.reader import parse_source, read_file
 from .._files.sheet import Values, naming
 from .._files.text import is_text
@@ -21,7 +22,6 @@ from .._report.markup import FORMATS, from_csv_cell
 from . import flags
 from .figures import save_scores
 from .patterns import FIELD, filled, find_files
-from .scoring import count_table
 
 _LABEL_FLAGS = ["truth", "weight", "ignore", "noise", "missing"]
 _LABEL_FLAGS += [side + name for side in ("", "truth_", "pred_") for name in ("on", "clusters")]
@@ -109,17 +109,17 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
             weight=args.weight and filled(args.weight, fields)
         )
         read_notes: list[str] = []
-        inputs = read_inputs(
+        pair, *others = read_pairs(
             parse_source(filled(args.truth, fields)), [source], request, read_notes, read
         )
-        if len(inputs.predictions) > 1:
+        if others:
             raise ValueError(f"{source.path}:{source.selector} must be one column, not several.")
-        table = count_table(inputs, inputs.predictions[0], args)
+        table = table_of(pair, flags.options_of(args, pair))
         rows.append(fields | in_percent(table.scores(metrics, average_method=args.average_method)))
         # Runs that were read alike share one note.
         for note in read_notes:
             forms.setdefault(note.replace(source.path, "", 1), []).append(note)
-        truth = inputs.truth.side.name
+        truth = pair.true.name
         forms.setdefault(truth, [f"{truth}: {plural(table.shape[0], 'cluster')}"])
     notes.append(f"{pattern}: {plural(len(files), 'file')}")
     for alike in forms.values():

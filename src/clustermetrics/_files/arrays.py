@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._labels.points import flattened
+from .._labels.encoded import flattened
 from .sheet import PEEKED_ROWS, Loaded, Peek, Reading, Sheet, Values
 from .text import as_cells, as_column, cleaned
 

@@ -1,26 +1,25 @@
-"""The truth, the predictions and the weights that several files hold, read and lined up."""
+"""The truth, the predictions, the weights and the groups that files hold, as columns to align."""
 
 from __future__ import annotations
 
+import functools
+import math
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import warn
-from .._base.types import Array
+from .._base.options import Options
 from .._base.wording import plural
+from .._labels.align import Join, align, complete_weights, with_gaps_settled
 from .._labels.checks import missing_error
+from .._labels.columns import Column, EncodedColumn, RawColumn, encoded, own_ids
 from .._labels.distinct import missing_points
-from .._labels.gaps import filled_length, rows_to_keep
-from .._labels.ids import Ids, locate
-from .._labels.join import own_ids, unmatched
-from .._labels.libraries import encode
-from .._labels.origins import FromFile
-from .._labels.sides import Side, Unread, loaded
-from .reader import Column, File, Source, parse_source, read_file
-from .sheet import Reading, Values
+from .._labels.numeric import as_weights
+from .._labels.origins import warn_of_other_orders
+from .reader import File, Source, Variable, parse_source, read_file
+from .sheet import Reading
 from .text import is_text
 
 
@@ -35,40 +34,28 @@ class Request(NamedTuple):
     by: str | None = None  # the groups, named as the weights are
 
 
-class Labelled(NamedTuple):
-    column: Column
-    side: Side | Unread  # in the order of the truth
+class Pair(NamedTuple):
+    """One prediction with all that it is scored against, in the order of the truth."""
+
+    variable: Variable
+    true: Column
+    weights: RawColumn | None
+    groups: Column | None
+    pred: Column
 
 
-class Inputs(NamedTuple):
-    truth: Labelled
-    predictions: list[Labelled]
-    weights: Values | None
-    groups: Labelled | None
-
-
-def read_side(path: str, selector: str | None, reading: Reading) -> Side | Unread:
-    """One file alone. Whether its empty rows are points is settled when it meets another side."""
+def read_column(path: str, selector: str | None, reading: Reading) -> Column:
     file = read_file(path, [selector], reading)
-    filled = None if file.empty_rows is None or file.id_columns else file.filled_rows
-    if filled is None:
-        file = file.with_rows(file.filled_rows)
-    else:
-        file = file.with_rows(np.arange(len(filled)) < filled_length(filled))
-    _require_rows(file)
-    side = file.side(_only(file.columns[selector], "A partition"), 0)
-    if ids := file.ids(0):
-        return Side(side.name, _flat(side).labels, ids)
-    return side._replace(origin=FromFile(file.path, file.likely_ids, filled))
+    return file.column(_only(file.variables[selector], "A partition"), file.ids(0), 0)
 
 
-def read_inputs(
+def read_pairs(
     truth: Source,
     predictions: Sequence[Source],
     request: Request,
     notes: list[str],
     read: Callable[..., File] = read_file,
-) -> Inputs:
+) -> list[Pair]:
     true_reading, pred_reading = request.true_reading, request.pred_reading
     lists_clusters = true_reading.clusters or pred_reading.clusters
     if bool(true_reading.on) != bool(pred_reading.on) and not lists_clusters:
@@ -88,56 +75,69 @@ def read_inputs(
     for source in extras:
         if source.path != truth.path or source.selector is None:
             asked.setdefault((source.path, extra_reading), []).append(source.selector)
-    found = [
-        read(key[0], tuple(names), key[1], own_extras if key == true_key else (), len(asked) > 1)
+    files = {
+        key: read(key[0], tuple(names), key[1], own_extras * (key == true_key), len(asked) > 1)
         for key, names in asked.items()
-    ]
-    files = dict(zip(asked, _without_empty_rows(found, notes), strict=True))
-    true_file = files[true_key]
-    true_column = _only(true_file.columns[truth.selector], "The truth")
-    true_side, true_ids = (
-        true_file.side(true_column, request.threads),
-        true_file.ids(request.threads),
-    )
-    rows = {
-        key: _rows(true_file, true_ids, file, request, notes)
-        for key, file in files.items()
-        if file is not true_file
     }
+    ids = {key: file.ids(request.threads) for key, file in files.items()}
 
-    def labelled(column: Column, side: Side | Unread, order: Array | None) -> Labelled:
-        is_joined = true_ids is not None or order is not None
-        side = _flat(side) if is_joined else side
-        if isinstance(side, Side):
-            if not is_text(column.values) or column.values.null_count:
-                _check_missing(side, request, notes)
-            side = side if order is None else Side(side.name, side.labels.taken(order))
-        return Labelled(column, side)
+    def column(source: Source | None, reading: Reading, role: str) -> Any:
+        if source is None:
+            return None
+        file = files[key := (source.path, reading)]
+        variable = _only(file.variables[source.selector], role)
+        if role == "--weight":
+            return file.raw_column(variable, ids[key])._replace(values=_numbers(variable, file))
+        return file.column(variable, ids[key], request.threads)
 
-    true = labelled(true_column, true_side, None)
-    predicted = [
-        labelled(column, files[key].side(column, request.threads), rows.get(key))
-        for source in predictions
-        for key in [(source.path, pred_reading)]
-        for column in files[key].columns[source.selector]
-    ]
+    shared = [column(truth, true_reading, "The truth")]
+    shared += [column(weight, extra_reading, "--weight"), column(by, extra_reading, "--by")]
+    forms = {file.path: file for file in files.values()}
+    pairs, said = [], list[str]()
+    for source in predictions:
+        file = files[key := (source.path, pred_reading)]
+        variables = file.variables[source.selector]
+        columns = [file.column(x, ids[key], request.threads) for x in variables]
+        true, weights, groups, *columns = _lined_up([*shared, *columns], forms, request, said)
+        pairs += [
+            Pair(x, true, weights, groups, y) for x, y in zip(variables, columns, strict=True)
+        ]
+    notes += dict.fromkeys(said)
+    return pairs
 
-    def extra(source: Source, flag: str) -> tuple[File, Column, Array | None]:
-        key = (source.path, extra_reading)
-        column = _only(files[key].columns[source.selector], flag)
-        ours, theirs = (FromFile(x.path, x.likely_ids) for x in (true_file, files[key]))
-        if problem := ours.disagreement(theirs, true_column.title, column.title):
-            warn(problem)
-        return files[key], column, rows.get(key)
 
-    weights = groups = None
-    if weight:
-        _, column, order = extra(weight, "--weight")
-        weights = _numbers(column, order)
-    if by:
-        file, column, order = extra(by, "--by")
-        groups = labelled(column, file.side(column, request.threads), order)
-    return Inputs(true, predicted, weights, groups)
+def _lined_up(
+    columns: list[Any], files: dict[str, File], request: Request, notes: list[str]
+) -> list[Any]:
+    """The truth, the weights, the groups and the predictions of one file."""
+    paths = {column.name: column.origin.path for column in columns if column}
+    by_id = any(column and column.ids for column in columns)
+    columns = with_gaps_settled([_flat(x) if x and by_id else x for x in columns])
+    true, weights, groups, *predictions = columns
+    sizes = {paths[x.name]: math.prod(x.shape) for x in (true, *predictions, weights, groups) if x}
+    for path, size in sizes.items():
+        empty = files[path].n_rows - size
+        dropped = f", {plural(empty, 'empty row')} left out" if empty else ""
+        notes.append(f"{path}: {plural(size, 'row')}, {files[path].form}{dropped}")
+    if not by_id and len(set(sizes.values())) > 1:
+        raise _unequal_rows([files[path] for path in sizes], sizes)
+    # Before the join, which makes a missing label of every unmatched id.
+    for column in (true, groups, *predictions):
+        if isinstance(column, EncodedColumn) and _may_miss(column):
+            _check_missing(column, request, notes)
+    if not by_id:  # volumes stay unread
+        if weights and isinstance(weights.values, np.ndarray):
+            weights = weights._replace(values=complete_weights(weights))
+        warn_of_other_orders([true], [x for x in (weights, groups) if x])
+        return [true, weights, groups, *predictions]
+    note = functools.partial(_note_join, paths=paths, missing=request.missing, notes=notes)
+    options = Options(threads=request.threads)
+    aligned = align([true, *predictions], options, weights, groups, on_join=note)
+    true, groups, *predictions = (
+        x and x._replace(ids=None, origin=None)
+        for x in (aligned.columns[0], aligned.groups, *aligned.columns[1:])
+    )
+    return [true, weights and RawColumn(weights.name, aligned.weights), groups, *predictions]
 
 
 def _extra_source(text: str | None, truth: Source) -> Source | None:
@@ -147,94 +147,65 @@ def _extra_source(text: str | None, truth: Source) -> Source | None:
     return parse_source(text) if is_file else Source(truth.path, text)
 
 
-def _without_empty_rows(files: list[File], notes: list[str]) -> list[File]:
-    keep = [file.filled_rows for file in files]
-    has_gaps = any(file.empty_rows is not None for file in files)
-    if has_gaps and not any(file.id_columns for file in files):
-        keep = rows_to_keep(keep)
-    kept = list(map(File.with_rows, files, keep))
-    for before, file in zip(files, kept, strict=True):
-        empty = before.n_rows - file.n_rows
-        dropped = f", {plural(empty, 'empty row')} left out" if empty else ""
-        notes.append(f"{file.path}: {plural(file.n_rows, 'row')}, {file.form}{dropped}")
-        _require_rows(file)
-    return kept
+def _flat(column: Any) -> Any:
+    is_labels = isinstance(column, EncodedColumn) or not isinstance(column.values, np.ndarray)
+    return (encoded(column) if is_labels else column).reshaped((math.prod(column.shape),))
 
 
-def _require_rows(file: File) -> None:
-    if not file.n_rows:
-        raise ValueError(f"{file.path} has no rows ({file.form}).")
-
-
-def _flat(side: Side | Unread) -> Side:
-    side = loaded(side)
-    return side._replace(labels=side.labels.reshaped((side.labels.keys.size,)))
-
-
-def _rows(
-    truth: File, true_ids: Ids | None, other: File, request: Request, notes: list[str]
-) -> Array | None:
-    """For each row of the truth, the row of `other` or -1. None if they go by position."""
-    other_ids = other.ids(request.threads)
-    if true_ids is None and other_ids is None:
-        _require_equal_rows(truth, other)
-        return None
-    sides = [
-        Side(file.path, encode(np.broadcast_to(0, file.n_rows), file.path), ids)
-        for file, ids in ((truth, true_ids), (other, other_ids))
-    ]
-    rows = locate(own_ids(sides[0]), own_ids(sides[1]), request.threads)
-    absent, extra = map(len, unmatched(sides[0], sides[1], rows))
-    if absent == len(rows):
-        first = [str(own_ids(side).at(0)) for side in sides]
+def _note_join(join: Join, paths: dict[str, str], missing: str | None, notes: list[str]) -> None:
+    truth, other = paths[join.first.name], paths[join.other.name]
+    absent, extra = len(join.only_first), len(join.only_other)
+    if absent == len(join.rows):
+        first = [str(own_ids(column).at(0)) for column in join[:2]]
         raise ValueError(
-            f"{truth.path} and {other.path} have no id in common: they start with {first[0]!r} "
-            f"and {first[1]!r}. Ids are compared as text."
+            f"{truth} and {other} have no id in common: they start with {first[0]!r} and "
+            f"{first[1]!r}. Ids are compared as text."
         )
-    if absent and request.missing == "raise":
-        raise ValueError(f"{other.path} lacks {plural(absent, 'id')} of {truth.path}.")
-    fate = " (scored as noise)" if request.missing == "noise" else " (left out)"
+    if absent and missing == "raise":
+        raise ValueError(f"{other} lacks {plural(absent, 'id')} of {truth}.")
+    fate = " (scored as noise)" if missing == "noise" else " (left out)"
     notes.append(
-        f"{other.path}: {plural(len(rows) - absent, 'id')} shared; unmatched: {absent:,} only in "
+        f"{other}: {plural(len(join.rows) - absent, 'id')} shared; unmatched: {absent:,} only in "
         f"the truth{fate if absent else ''}, {extra:,} only here"
     )
-    return rows
 
 
-def _require_equal_rows(*files: File) -> None:
+def _unequal_rows(files: list[File], sizes: dict[str, int]) -> ValueError:
     def size(file: File) -> str:
         empty = "" if file.empty_rows is None else f", {file.empty_rows.sum():,} of them empty"
-        return f"{file.path} has {plural(file.n_rows, 'row')} ({file.form}{empty})"
+        return f"{file.path} has {plural(sizes[file.path], 'row')} ({file.form}{empty})"
 
-    if len({file.n_rows for file in files}) > 1:
-        raise ValueError(
-            f"{' but '.join(map(size, files))}. To join them by id pass --on; to correct the "
-            "reading, --header, --no-header or --skip; if each line lists one cluster, --clusters."
-        )
+    other = next(file for file in files if sizes[file.path] != sizes[files[0].path])
+    return ValueError(
+        f"{size(files[0])} but {size(other)}. To join them by id pass --on; to correct the "
+        "reading, --header, --no-header or --skip; if each line lists one cluster, --clusters."
+    )
 
 
-def _check_missing(side: Side, request: Request, notes: list[str]) -> None:
-    """Before the join, which makes a missing label of every unmatched id."""
-    if count := int(np.count_nonzero(missing_points(side.labels))):
+def _may_miss(column: EncodedColumn) -> bool:
+    return not column.labels.text or bool(column.labels.keys.min(initial=0) < 0)
+
+
+def _check_missing(column: EncodedColumn, request: Request, notes: list[str]) -> None:
+    if count := int(np.count_nonzero(missing_points(column.labels))):
         if request.missing not in ("drop", "noise"):
-            raise missing_error(side)
-        notes.append(f"{side.name}: {plural(count, 'missing value')}")
+            raise missing_error(column)
+        notes.append(f"{column.name}: {plural(count, 'missing value')}")
 
 
-def _only(columns: list[Column], role: str) -> Column:
-    if len(columns) > 1:
+def _only(variables: list[Variable], role: str) -> Variable:
+    if len(variables) > 1:
         raise ValueError(
-            f"{role} must be one column, not {columns[0].title} and {columns[1].title}."
+            f"{role} must be one column, not {variables[0].title} and {variables[1].title}."
         )
-    return columns[0]
+    return variables[0]
 
 
-def _numbers(weights: Column, rows: Array | None) -> Values:
-    values: Any = weights.values
-    if getattr(values, "null_count", 0) or (rows is not None and (rows < 0).any()):
-        raise ValueError(
-            f"{weights.title} must hold a weight for every point, but some are missing."
-        )
+def _numbers(weights: Variable, file: File) -> Any:
+    """Masked where a cell is empty."""
+    values: Any = file.rows_of(weights)
+    if hasattr(values, "shape"):
+        return as_weights(values, weights.title) if isinstance(values, np.ndarray) else values
     if is_text(values):
         try:
             values = values.cast("int64")
@@ -243,4 +214,6 @@ def _numbers(weights: Column, rows: Array | None) -> Values:
                 values = values.cast("float64")
             except ValueError as error:
                 raise ValueError(f"{weights.title} must hold plain numbers: {error}.") from None
-    return values if rows is None else np.asarray(values).ravel()[rows]
+    is_empty = values.is_null().to_numpy()
+    numbers = as_weights(values.drop_null(), weights.title)
+    return RawColumn("", numbers).taken(np.where(is_empty, -1, np.cumsum(~is_empty) - 1)).values

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._base.extras import import_extra
-from .._labels.points import flattened
+from .._labels.encoded import flattened
 from .arrays import ends_of, variables
 from .matlab_elements import require_sound_elements
 from .sheet import Reading, Sheet

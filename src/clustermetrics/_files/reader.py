@@ -1,4 +1,4 @@
-"""From FILE:COLUMN to the sides that it means."""
+"""From FILE:COLUMN to the columns that it means."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.wording import either, plural
+from .._labels.checks import warn_of_lookalikes
+from .._labels.columns import Column, EncodedColumn, RawColumn
 from .._labels.ids import PART_SEPARATOR, Ids, first_repeat
 from .._labels.libraries import encode
-from .._labels.lookalikes import warn_of_lookalikes
 from .._labels.members import require_one_cluster_each
-from .._labels.origins import FromFile, LikelyIds
-from .._labels.sides import Side, Unread
+from .._labels.origins import FromFile, LikelyIds, filled_length
 from . import clusters
 from .formats import open_sheet
 from .selection import select, shown_name
@@ -34,7 +34,9 @@ class Source(NamedTuple):
     selector: str | None
 
 
-class Column(NamedTuple):
+class Variable(NamedTuple):
+    """A column or an array, as its file holds it."""
+
     path: str
     name: str  # empty if the file has just this one, unnamed
     values: Values
@@ -47,47 +49,45 @@ class Column(NamedTuple):
 class File(NamedTuple):
     path: str
     form: str
-    columns: dict[str | None, list[Column]]  # by selector
-    id_columns: list[Column]
+    variables: dict[str | None, list[Variable]]  # by selector
+    id_variables: list[Variable]
     empty_rows: Any
     likely_ids: list[LikelyIds]
     lists_clusters: bool
 
     @property
     def n_rows(self) -> int:
-        return size_of(next(iter(self.columns.values()))[0].values)
+        return size_of(next(iter(self.variables.values()))[0].values)
 
-    @property
-    def filled_rows(self) -> Any:
+    def rows_of(self, variable: Variable) -> Values:
+        """Whether empty rows before the last label are points is settled beside other columns."""
         if self.empty_rows is None:
-            return np.broadcast_to(True, self.n_rows)
-        return ~self.empty_rows
+            return variable.values
+        if self.id_variables:
+            return variable.values.filter(~self.empty_rows)
+        return variable.values[: filled_length(~self.empty_rows)]
 
-    def with_rows(self, keep: Any) -> File:
-        if self.empty_rows is None or keep.all():
-            return self
+    def raw_column(self, variable: Variable, ids: Ids | None) -> RawColumn:
+        if not size_of(values := self.rows_of(variable)):
+            raise ValueError(f"{self.path} has no rows ({self.form}).")
+        filled = None if self.empty_rows is None or ids else ~self.empty_rows
+        return RawColumn(variable.title, values, ids, FromFile(self.path, self.likely_ids, filled))
 
-        def kept(columns: list[Column]) -> list[Column]:
-            return [column._replace(values=column.values.filter(keep)) for column in columns]
-
-        columns = {selector: kept(found) for selector, found in self.columns.items()}
-        return self._replace(columns=columns, id_columns=kept(self.id_columns), empty_rows=None)
-
-    def side(self, column: Column, threads: int) -> Side | Unread:
-        origin = FromFile(self.path, self.likely_ids)
-        if hasattr(column.values, "shape") and hasattr(column.values, "chunks"):
-            return Unread(column.title, column.values, None, origin)
-        labels = encode(column.values, column.title, threads)
-        if is_text(column.values) and (count := labels.keys.max(initial=-1) + 1) <= _MAX_LOOKALIKES:
-            warn_of_lookalikes(labels.decode(np.arange(count)), column.title, "labels")
-        return Side(column.title, labels, None, origin)
+    def column(self, variable: Variable, ids: Ids | None, threads: int) -> Column:
+        raw = self.raw_column(variable, ids)
+        if hasattr(raw.values, "shape") and hasattr(raw.values, "chunks") and not ids:
+            return raw
+        labels = encode(raw.values, raw.name, threads)
+        if is_text(raw.values) and (count := labels.keys.max(initial=-1) + 1) <= _MAX_LOOKALIKES:
+            warn_of_lookalikes(labels.decode(np.arange(count)), raw.name, "labels")
+        return EncodedColumn(raw.name, labels.reshaped((ids.size,)) if ids else labels, *raw[2:])
 
     def ids(self, threads: int) -> Ids | None:
-        if not self.id_columns:
+        if not self.id_variables:
             return None
-        parts = [as_id_column(column.values) for column in self.id_columns]
-        for column, part in zip(self.id_columns, parts, strict=True):
-            if len(part) != self.n_rows:
+        parts = [as_id_column(self.rows_of(column)) for column in self.id_variables]
+        for column, part in zip(self.id_variables, parts, strict=True):
+            if size_of(column.values) != self.n_rows:
                 raise ValueError(f"{column.title} does not hold one id for each label.")
             if part.null_count:
                 row = part.is_null().to_numpy().argmax() + 1
@@ -95,7 +95,7 @@ class File(NamedTuple):
         whole = parts[0] if len(parts) == 1 else joined_text(parts, PART_SEPARATOR)
         ids = Ids(encode(whole, self.path, threads), from_file=True)
         if self.lists_clusters:
-            lines = next(iter(self.columns.values()))[0].values
+            lines = next(iter(self.variables.values()))[0].values
             require_one_cluster_each(ids, lines, f"{self.path} has the id", "line")
         elif (repeat := first_repeat(ids)) is not None:
             repeated = np.count_nonzero(np.unique(ids.encoded.keys, return_counts=True)[1] > 1)
@@ -144,7 +144,7 @@ def read_file(
         loaded = sheet.load(needed)
     values = dict(zip(needed, loaded.columns, strict=True))
     columns = {
-        selector: [Column(path, shown_name(sheet, place), values[place]) for place in found]
+        selector: [Variable(path, shown_name(sheet, place), values[place]) for place in found]
         for selector, found in places.items()
     }
     n_rows = size_of(loaded.columns[0])
@@ -158,7 +158,7 @@ def _read_clusters(path: str, sheet: Sheet, selectors: Sequence[str | None]) -> 
         raise ValueError("a file of one cluster a line has no columns to name")
     if sheet.names is not clusters.NAMES:
         sheet = clusters.rows_as_clusters(sheet.load(select(sheet, selectors[0])).columns[0])
-    lines, ids = (Column(path, "", values) for values in sheet.load([0, 1]).columns)
+    lines, ids = (Variable(path, "", values) for values in sheet.load([0, 1]).columns)
     return File(path, sheet.form, {selectors[0]: [lines]}, [ids], None, [], True)
 
 

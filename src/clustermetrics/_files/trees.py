@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from .._base.extras import import_extra, is_instance
-from .._labels.points import flattened
-from .._labels.sides import chunk_shape
+from .._labels.columns import chunk_shape
+from .._labels.encoded import flattened
 from .arrays import variables
 from .sheet import PEEKED_ROWS, Reading, Sheet, naming
 

@@ -51,7 +51,8 @@ def encode_masked(array: Array, mask: Array, name: str, threads: int) -> Encoded
     def decode(keys: Array) -> Array:
         return (keys.astype(np.uint64) + lowest).astype(dtype)
 
-    return Encoded(narrow.codes.reshape(array.shape), decode, -1, keys_ascend=True)
+    # The core reads the upper half of uint64 as negative.
+    return Encoded(narrow.codes.reshape(array.shape), decode, -1, keys_ascend=dtype != np.uint64)
 
 
 def encode_string_chunks(

@@ -10,8 +10,7 @@ import numpy as np
 
 from .arrays import encode_array, encode_masked, encode_string_chunks
 from .encoded import Encoded
-from .objects import encode_objects
-from .times import as_instants, as_times_of_day
+from .objects import as_instants, as_times_of_day, encode_objects
 
 
 def encode_arrow(values: Any, name: str, threads: int) -> Encoded:

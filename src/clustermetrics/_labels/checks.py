@@ -1,9 +1,10 @@
-"""Labels that are missing, mistyped or no labels at all."""
+"""Labels that are missing, mistyped, alike or no labels at all."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection
+import unicodedata
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,12 @@ from .._base.errors import warn
 from .._base.scalars import as_number
 from .._base.types import Array
 from .._base.wording import option, plural
+from .columns import EncodedColumn
 from .distinct import is_among, missing_points
 from .origins import FromFile
-from .sides import Side
 
 
-def missing_error(side: Side) -> ValueError:
+def missing_error(side: EncodedColumn) -> ValueError:
     mask = missing_points(side.labels)
     count = plural(int(np.count_nonzero(mask)), "missing value")
     if isinstance(side.origin, FromFile):
@@ -36,7 +37,9 @@ def missing_error(side: Side) -> ValueError:
     )
 
 
-def warn_of_mistyped(name: str, values: Collection[Any], side: Side, labels: Array) -> None:
+def warn_of_mistyped(
+    name: str, values: Collection[Any], side: EncodedColumn, labels: Array
+) -> None:
     """`values` are those of the option `name`, and `labels` the distinct ones of the side."""
     for value, twin in mistyped(labels, values).items():
         warn(
@@ -86,3 +89,14 @@ def check_floats(name: str, labels: Array) -> None:
             f"{name}, such as {fractional[0]}. The labels look continuous; each distinct value "
             "counts as one cluster."
         )
+
+
+def warn_of_lookalikes(texts: Iterable[str], owner: str, kind: str) -> None:
+    """Text is taken as written, but "Oak" beside "oak", or "1" beside "1.0", is often a slip."""
+    seen: dict[object, str] = {}
+    for text in texts:
+        plain = unicodedata.normalize("NFKC", text).casefold().strip()
+        number = as_number(plain)
+        if (other := seen.setdefault(plain if number is None else number, text)) != text:
+            warn(f"{owner} has both {other!a} and {text!a}, which count as two {kind}.")
+            return

@@ -14,8 +14,7 @@ from .. import _core
 from .._base.scalars import NEVER_MISSING, is_missing, plain_scalar
 from .._base.types import Array
 from .encoded import Encoded
-from .objects import narrowest_array, object_array
-from .times import as_numpy_time
+from .objects import as_numpy_time, narrowest_array, object_array
 
 
 def decode_keys(encoded: Encoded, keys: Array) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.types import Array
+from .._base.types import Array, Shape
 
 
 class Encoded(NamedTuple):
@@ -40,7 +40,10 @@ class Encoded(NamedTuple):
         keys = self.keys.copy() if is_code else self.keys.astype(np.int64)
         missing_key = _unused_key(keys) if self.missing_key is None else self.missing_key
         keys[mask] = missing_key
-        return self._replace(keys=keys, missing_key=missing_key, keys_are_labels=False)
+        ascend = self.keys_ascend and self.keys.dtype.str[1:] != "u8"  # whose upper half wraps
+        return self._replace(
+            keys=keys, missing_key=missing_key, keys_are_labels=False, keys_ascend=ascend
+        )
 
     def taken(self, positions: Array) -> Encoded:
         """The points at these positions, with a missing label at position -1."""
@@ -59,3 +62,9 @@ def _unused_key(keys: Array) -> int:
         return highest + 1
     distinct = np.unique(keys)
     return int(distinct[~np.isin(distinct - 1, distinct)][-1]) - 1
+
+
+def flattened(shape: Shape) -> Shape:
+    """A single row or column counts as 1D."""
+    is_line = len(shape) == 2 and any(isinstance(size, int) and size == 1 for size in shape)
+    return (shape[0] * shape[1],) if is_line else shape

@@ -16,13 +16,12 @@ import numpy as np
 
 from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
-from .._base.tensors import on_host
+from .._base.foreign import on_host
 from .._base.types import Array, Labels
 from .arrays import encode_array, encode_masked, encode_sequence, encode_string_chunks
 from .arrow import encode_arrow
 from .encoded import Encoded
-from .objects import encode_objects, object_array
-from .times import as_instants, as_times_of_day
+from .objects import as_instants, as_times_of_day, encode_objects, object_array
 
 # A polars string holds under 4 GiB, and a join of this size stays in cache.
 _JOINED_BYTES = 2**22

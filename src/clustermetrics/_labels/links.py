@@ -2,28 +2,46 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import InvalidParameterError
+from .._base.errors import warn
+from .._base.foreign import unwrapped
 from .._base.limits import MAX_LINKED_POINTS, MAX_SCORED_PAIRS, require_at_most
-from .._base.tensors import on_host
-from .._base.types import Array
+from .._base.options import Options
+from .._base.types import Array, Labels
 from .._base.wording import option, plural
+from .align import Aligned, align, rows_named_by, with_gaps_settled, with_rows
+from .columns import (
+    EncodedColumn,
+    RawColumn,
+    as_clusters,
+    column_of,
+    computed,
+    encoded,
+    own_ids,
+    weights_of,
+)
 from .distinct import factorized
-from .ids import locate, positions_as_ids
-from .libraries import is_stream, only_column
+from .encoded import flattened
+from .ids import Ids, locate
 from .members import ends_of
-from .points import flattened
-from .sides import Side
+from .numeric import as_numbers, checked_scores
+from .origins import Origin, filled_rows, origin_of, warn_of_other_orders
 
-_LARGEST_EXACT_INTEGER = 2**53
+
+class Linked(NamedTuple):
+    """The truth, and where its points stand among all that are linked."""
+
+    points: Aligned
+    positions: Array | slice
+    size: int
 
 
 def checked_linkage(linkage: Any) -> Array:
     """The fourth column, of sizes, follows from the others and is not read."""
-    matrix = _numbers(linkage, "linkage")
+    matrix = as_numbers(linkage, "linkage")
     require_at_most(MAX_LINKED_POINTS - 1, matrix, "linkage")
     if matrix.shape == (0,):
         matrix = matrix.reshape(0, 4)
@@ -56,17 +74,34 @@ def checked_linkage(linkage: Any) -> Array:
     return matrix
 
 
-def leaves_of(true: Side, linkage: Array, missing: str, threads: int) -> Array | None:
-    """The leaf of each point, or None if they go by position."""
-    size, leaves = true.labels.keys.size, len(linkage) + 1
+def _truth_and_weights(
+    labels: Labels, weights: Any, threads: int
+) -> tuple[EncodedColumn, RawColumn | None]:
+    true, weighted = computed([column_of(labels, "labels_true", threads), weights_of(weights)])
+    true = as_clusters(encoded(true, threads))
+    if len(shape := flattened(true.shape)) != 1:
+        raise ValueError(
+            f"{true.name} must be 1D: shape is {shape}. Flatten an image in the order in which its "
+            "pixels are numbered."
+        )
+    true = true.reshaped(shape)
+    require_at_most(MAX_LINKED_POINTS, true.labels.keys, true.name)
+    return true, weighted
+
+
+def on_tree(labels: Labels, weights: Any, linkage: Array, options: Options) -> Linked:
+    true, weighted = _truth_and_weights(labels, weights, options.threads)
+    tree = RawColumn("linkage", np.broadcast_to(0, leaves := len(linkage) + 1))
+    true, _ = with_gaps_settled([true, tree])
+    (size,) = true.shape
     if true.ids is None or not size:
         if len(linkage) != max(size - 1, 0):
             raise ValueError(
                 f"linkage has {plural(len(linkage), 'row')}, so it is a tree of "
                 f"{plural(leaves, 'point')}, but {true.name} has {size:,}. They must be as many."
             )
-        return None
-    positions = locate(true.ids, positions_as_ids(leaves), threads)
+        return Linked(align([true], options, weighted), slice(size), size)
+    positions = locate(true.ids, own_ids(tree), options.threads)
     if (positions < 0).any():
         raise ValueError(
             f"linkage has no ids, so those of {true.name} must be positions among its "
@@ -74,79 +109,71 @@ def leaves_of(true: Side, linkage: Array, missing: str, threads: int) -> Array |
             f"{true.ids.at(int(positions.argmin()))!r} is not. Pass "
             f"Partition({true.name}).reindex(ids).labels, with the ids in the order of the tree."
         )
-    if size < leaves and missing == "raise":
+    if size < leaves and options.rules.missing == "raise":
         raise ValueError(
             f"{true.name} lacks {leaves - size:,} of the {leaves:,} points of linkage. Pass "
             f"{option('missing', 'drop')} to score the others."
         )
-    return positions
+    return Linked(align([true], options, weighted), positions, leaves)
 
 
-def pair_positions(true: Side, pairs: Any, missing: str, threads: int) -> tuple[Array, int]:
-    """The two points of each pair in turn, and the number of points.
-
-    Ids that the truth lacks come after its own points.
-    """
+def scored_pairs(pairs: Any, scores: Any) -> tuple[Ids, Array]:
+    """The two ids of each pair in turn, and the score of each pair."""
+    if isinstance(pairs, set | frozenset) and len(pairs) > 1:
+        warn(
+            "pairs is a set, which has no order of its own for scores to follow. Pass a list of "
+            "the pairs, and their scores in that order."
+        )
     require_at_most(MAX_SCORED_PAIRS, pairs, "pairs")
-    ends, size = ends_of(pairs), true.labels.keys.size
-    keys = ends.encoded.keys
+    given = (("pairs", unwrapped(pairs)), ("scores", unwrapped(scores)))
+    ends, levels = computed([RawColumn(name, x, None, origin_of(x)) for name, x in given])
+    ids = ends_of(ends.values)
+    if _is_in_other_order(levels.origin, ends.origin, ids):
+        warn(
+            "scores follows the order of pairs, but its index gives another. Reorder it, or pass "
+            "its .to_numpy() to keep the positions."
+        )
+    return ids, checked_scores(levels.values, ids.size // 2)
+
+
+def _is_in_other_order(scores: Origin | None, pairs: Origin | None, ends: Ids) -> bool:
+    """Scores may have the index of the table of pairs, or be indexed by the pairs themselves."""
+    index, own = getattr(scores, "points", None), getattr(pairs, "points", None)
+    if index is None or (own is not None and own.equals(index)):
+        return False
+    if index.nlevels == 2 and ((found := locate(ends_of(index), ends)) >= 0).all():
+        return not np.array_equal(found, locate(ends, ends))
+    return own is not None
+
+
+def on_pairs(labels: Labels, weights: Any, ends: Ids, options: Options) -> tuple[Linked, Array]:
+    """Also the position of each end. Ids that the truth lacks come after its own points."""
+    true, weighted = _truth_and_weights(labels, weights, options.threads)
+    if filled_rows(true.origin) is not None:
+        true = with_rows(true, rows_named_by(ends, true))
+    warn_of_other_orders([true, RawColumn("pairs", None, ends)])
+    (size,), keys = true.shape, ends.encoded.keys
+    linked = Linked(align([true], options, weighted), slice(size), size)
     are_integers = ends.encoded.keys_are_labels and keys.dtype.kind in "iu"
     if true.ids is None and are_integers and keys.size and 0 <= keys.min() <= keys.max() < size:
-        return keys, size
-    positions = locate(ends, true.ids or positions_as_ids(size), threads)
+        return linked, keys
+    positions = locate(ends, own_ids(true), options.threads)
     if not (unknown := np.flatnonzero(positions < 0)).size:
-        return positions, size
+        return linked, positions
     start = f"Pair {unknown[0] // 2} names {ends.at(unknown[0])!r}, which is not"
     if true.ids is None:
         raise ValueError(
             f"{start} a position among the {plural(size, 'label')} of {true.name}, counted from "
             "0. If the pairs hold ids, pass the truth as Partition(labels, ids)."
         )
-    if missing == "raise":
+    if options.rules.missing == "raise":
         raise ValueError(
             f"{start} among the ids of {true.name}. Pass {option('missing', 'drop')} to let such "
             "points link others without being scored."
         )
-    strangers, places = factorized(ends.encoded.taken(unknown), threads)
+    if len(unknown) == ends.size:
+        example = f", such as {true.ids.at(0)!r}" if size else ""
+        warn(f"{start} among the ids of {true.name}{example}, and no other pair names one either.")
+    strangers, places = factorized(ends.encoded.taken(unknown), options.threads)
     positions[unknown] = size + places
-    return positions, size + len(strangers)
-
-
-def checked_scores(scores: Any, pairs: int) -> Array:
-    array = _numbers(list(scores) if is_stream(scores) else only_column(scores, "scores"), "scores")
-    if flattened(array.shape) != (pairs,):
-        raise ValueError(
-            f"scores must hold one number for each of the {plural(pairs, 'pair')}: shape is "
-            f"{array.shape}."
-        )
-    array = array.reshape(-1)
-    if array.dtype.kind == "f" and not (is_below := array < np.inf).all():
-        position = int(is_below.argmin())
-        raise ValueError(
-            f"scores holds {array[position]} at position {position}. Leave out such pairs, or "
-            "give them a finite score."
-        )
-    is_integer = array.dtype.kind in "iu" and pairs > 0
-    if is_integer and max(int(array.max()), -int(array.min())) > _LARGEST_EXACT_INTEGER:
-        raise ValueError(
-            "scores holds integers beyond 2**53, which thresholds cannot tell apart. Pass their "
-            "ranks, or floats."
-        )
-    return array
-
-
-def _numbers(values: Any, name: str) -> Array:
-    """An array that the core reads, with NaN for what is missing."""
-    values = on_host(values, name)
-    try:
-        array = np.asarray(values)
-        if array.dtype.kind == "O" and not any(isinstance(x, str | bytes) for x in array.flat):
-            array = array.astype(np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InvalidParameterError(f"{name} must be an array of numbers: {error}") from None
-    if array.dtype.kind not in "biuf":
-        raise InvalidParameterError(f"{name} must hold numbers, not {array.dtype} values.")
-    if array.dtype.kind == "f" and array.itemsize not in (4, 8):
-        array = array.astype(np.float64)
-    mask = getattr(values, "mask", None) if isinstance(values, np.ndarray) else None
-    return array if mask is None or not mask.any() else np.where(mask, np.nan, array)
+    return linked._replace(size=size + len(strangers)), positions

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import InvalidParameterError
-from .._base.tensors import on_host
+from .._base.foreign import on_host
 from .._base.types import Array
 from .._base.wording import either
 from .arrays import encode_array, encode_items
@@ -42,7 +42,7 @@ def from_clusters(clusters: Any, name: str) -> tuple[Encoded, Ids]:
     require_one_cluster_each(ids, owners, f"{name} has the id", "cluster")
     if not is_ordered:  # an order that no hash decides, for weights and results to follow
         order = np.argsort(factorized(ids.encoded)[1])
-        ids, owners = Ids(ids.encoded.taken(order)), owners[order]
+        ids, owners = ids.taken(order), owners[order]
     return labels.taken(owners), ids
 
 
@@ -62,7 +62,7 @@ def from_pairs(pairs: Any, ids: Ids | None) -> tuple[Encoded, Ids]:
     ends = ends_of(pairs)
     if ids is None:
         values, positions = factorized(ends.encoded)
-        ids = ids_of(values, "pairs")
+        ids = ids_of(values, "pairs", from_file=ends.from_file)
     else:
         positions = locate(ends, ids)
         if (unknown := np.flatnonzero(positions < 0)).size:
@@ -77,9 +77,12 @@ def ends_of(pairs: Any) -> Ids:
     """The two ids of each pair in turn."""
     if (columns := columns_of(pairs)) is not None:
         _require_two_columns((len(pairs), len(columns)))
-        joined = concatenate([ids_of(column, "pairs").values() for column in columns])
+        joined = concatenate([ids_of(column, "pairs").for_user() for column in columns])
         return ids_of(joined.reshape(2, -1).T.ravel(), "pairs")
     if getattr(pairs, "ndim", 1) > 1 and not hasattr(pairs, "tocoo"):
+        if isinstance(pairs, np.ndarray) and pairs.dtype == object:
+            _require_two_columns(pairs.shape)
+            return ids_of(pairs.reshape(-1), "pairs")
         encoded = encode(pairs, "pairs")
         _require_two_columns(encoded.keys.shape)
         return as_ids(encoded.reshaped((encoded.keys.size,)), "pairs")

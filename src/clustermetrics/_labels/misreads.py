@@ -15,9 +15,9 @@ from .. import _core
 from .._base.errors import warn
 from .._base.types import Array
 from .._base.wording import either, option
+from .columns import EncodedColumn
 from .distinct import decoded
 from .origins import FromFile
-from .sides import Side
 
 _SAMPLED_LINES = 64
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -27,7 +27,7 @@ _WIDEST_TABLE = 8
 _USUAL_SHARE = 0.9
 
 
-def warn_of_misreading(true: Side, pred: Side) -> None:
+def warn_of_misreading(true: EncodedColumn, pred: EncodedColumn) -> None:
     ours, theirs = true.labels.keys, pred.labels.keys
     if not ours.size:
         return

@@ -1,8 +1,9 @@
-"""Labels that are Python objects. Two are the same label if Python finds them equal."""
+"""Labels that are Python objects, times among them. Two are the same if Python finds them equal."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import datetime
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -66,3 +67,36 @@ def encode_objects(items: list[Any] | Array, name: str) -> Encoded:
         is_plain=types <= NEVER_MISSING,
         has_collections=any(issubclass(kind, tuple | frozenset | range) for kind in types),
     )
+
+
+def as_instants(encoded: Encoded) -> Encoded:
+    """For a column with a time zone, which NumPy was given as UTC."""
+    return _as_objects(encoded, lambda moment: moment.replace(tzinfo=datetime.timezone.utc))
+
+
+def as_times_of_day(encoded: Encoded) -> Encoded:
+    """For times of day, which NumPy was given as the time since midnight."""
+    return _as_objects(encoded, lambda elapsed: (datetime.datetime.min + elapsed).time())
+
+
+def _as_objects(encoded: Encoded, convert: Callable[[Any], Any]) -> Encoded:
+    def decode(keys: Array) -> Array:
+        labels = encoded.decode(keys)
+        coarse = labels.astype(f"{labels.dtype.kind}8[us]")
+        # Python's types have no nanoseconds and few years. Such a label stays NumPy's.
+        fitting = zip(coarse.tolist(), coarse == labels, labels, strict=True)
+        return object_array(
+            [convert(x) if fits and not isinstance(x, int) else own for x, fits, own in fitting]
+        )
+
+    return encoded._replace(decode=decode)
+
+
+def as_numpy_time(label: Any) -> Any:
+    """A date, a duration or a datetime without a zone in NumPy's form, which hashes differently."""
+    is_moment = isinstance(label, datetime.date) and getattr(label, "tzinfo", None) is None
+    if not (is_moment or isinstance(label, datetime.timedelta)):
+        return label
+    if hasattr(label, "to_numpy"):  # pandas keeps nanoseconds
+        return label.to_numpy()
+    return np.datetime64(label) if is_moment else np.timedelta64(label)

@@ -12,7 +12,7 @@ import numpy as np
 from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.scalars import as_number
-from .._labels.lookalikes import warn_of_lookalikes
+from .._labels.checks import warn_of_lookalikes
 from .._metrics.registry import METRICS
 from .conventions import RUN_NAMES
 

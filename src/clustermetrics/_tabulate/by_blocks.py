@@ -11,8 +11,9 @@ import numpy as np
 
 from .._base.errors import warn
 from .._base.options import Options
-from .._labels.points import Shape, UnreadPoints, common_shape
-from .._labels.sides import Side, Unread, chunk_shape, computed
+from .._base.types import Shape
+from .._labels.align import LazyPair, common_shape
+from .._labels.columns import Column, EncodedColumn, RawColumn, chunk_shape
 from .._table.labelled import LabelledTable, add_tables, stacked
 from .parts import count_part, few_distinct
 
@@ -23,14 +24,14 @@ _WORD_BYTES = 8
 Block = tuple[slice, ...]
 
 
-def count_by_blocks(points: UnreadPoints, options: Options) -> LabelledTable:
+def count_by_blocks(points: LazyPair, options: Options) -> LabelledTable:
     tables: tuple[LabelledTable, ...] = ()
     warnings: list[str] = []
     for block in _blocks([side for side in points if side]):
         table, found = count_part(
             _part(points.true, block),
             _part(points.pred, block),
-            points.weights and _read(points.weights.labels, block),
+            points.weights and _read(points.weights.values, block),
             options,
             where=f"the block [{', '.join(f'{x.start}:{x.stop}' for x in block)}]",
             is_first=not any(x.start for x in block),
@@ -41,12 +42,16 @@ def count_by_blocks(points: UnreadPoints, options: Options) -> LabelledTable:
     return add_tables(tables, options.threads)
 
 
-def in_blocks(side: Side | Unread) -> Iterator[Side | Unread]:
+def in_blocks(side: Column) -> Iterator[Column]:
     """A side that is in memory is one block."""
-    return iter([side]) if isinstance(side, Side) else (_part(side, x) for x in _blocks([side]))
+    return (
+        iter([side])
+        if isinstance(side, EncodedColumn)
+        else (_part(side, x) for x in _blocks([side]))
+    )
 
 
-def _blocks(sides: Sequence[Side | Unread]) -> Iterator[Block]:
+def _blocks(sides: Sequence[Column]) -> Iterator[Block]:
     arrays = [_array(side) for side in sides]
     shape = common_shape([(side.name, x.shape) for side, x in zip(sides, arrays, strict=True)])
     chunks = [chunks for chunks in map(chunk_shape, arrays) if chunks]
@@ -71,18 +76,18 @@ def block_shape(shape: Shape, chunk_shapes: Sequence[Shape], points: int) -> Sha
     return tuple(block.tolist())
 
 
-def _array(side: Side | Unread) -> Any:
-    return side.labels.keys if isinstance(side, Side) else side.labels
+def _array(side: Column) -> Any:
+    return side.labels.keys if isinstance(side, EncodedColumn) else side.values
 
 
-def _part(side: Side | Unread, block: Block) -> Side | Unread:
+def _part(side: Column, block: Block) -> Column:
     values = _read(_array(side), block)
-    if isinstance(side, Side):
-        return Side(side.name, side.labels._replace(keys=values))
-    return Unread(side.name, values)
+    if isinstance(side, EncodedColumn):
+        return EncodedColumn(side.name, side.labels._replace(keys=values))
+    return RawColumn(side.name, values)
 
 
 def _read(array: Any, block: Block) -> Any:
     if len(array.shape) > len(block):  # a single row or column
         block = (slice(None), *block) if array.shape[0] == 1 else (*block, slice(None))
-    return np.asanyarray(computed(array[block]))
+    return np.asanyarray(part.compute() if hasattr(part := array[block], "compute") else part)

@@ -11,12 +11,12 @@ from .._base.errors import InvalidParameterError
 from .._base.extras import is_instance
 from .._base.options import DEFAULTS
 from .._base.types import Array
+from .._labels.align import Aligned
 from .._labels.arrays import encode_array
+from .._labels.columns import EncodedColumn
 from .._labels.encoded import Encoded
 from .._labels.libraries import encode
-from .._labels.points import Points
-from .._labels.sides import Side
-from .._labels.weights import as_weights
+from .._labels.numeric import as_weights
 from .._table.labelled import LabelledTable
 from .in_memory import count_in_memory
 
@@ -41,7 +41,8 @@ def table_from_counts(counts: Any, name: str) -> LabelledTable:
         )
     true = _labelled(rows, counts.index if is_frame else None, name)
     pred = _labelled(columns, counts.columns if is_frame else None, name)
-    return count_in_memory(Points(Side(name, true), Side(name, pred), values), DEFAULTS)
+    sides = EncodedColumn(name, true), EncodedColumn(name, pred)
+    return count_in_memory(Aligned(sides, values), DEFAULTS)
 
 
 def core_from_counts(counts: Any, name: str) -> _core.Table:

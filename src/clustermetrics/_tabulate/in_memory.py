@@ -7,21 +7,19 @@ import numpy as np
 from .. import _core
 from .._base.options import Options
 from .._base.types import Array
-from .._base.wording import option
+from .._labels.align import Aligned
 from .._labels.arrays import encode_array
+from .._labels.columns import EncodedColumn
 from .._labels.encoded import Encoded
-from .._labels.points import Points
-from .._labels.sides import Side
-from .._labels.weights import bad_weight_error
 from .._table.labelled import LabelledTable
-from .rules import apply_rules, require_points
+from .rules import apply_rules, count_keys, require_points
 
 _NO_LABELS = np.zeros(0)
 
 
-def count_in_memory(points: Points, options: Options, *, labelled: bool = True) -> LabelledTable:
-    true, pred, rules = points.true.labels, points.pred.labels, options.rules
-    core = _count_keys(true.keys, pred.keys, points.weights, options.threads)
+def count_in_memory(points: Aligned, options: Options, *, labelled: bool = True) -> LabelledTable:
+    (true, pred), rules = (column.labels for column in points.columns), options.rules
+    core = count_keys(true.keys, pred.keys, points.weights, options.threads)
     table = LabelledTable(core, _NO_LABELS, _NO_LABELS, rules, core.total, true.keys.size > 0)
     if not rules.ignore and rules.noise is None:
         if (
@@ -49,30 +47,13 @@ def with_noise(core: _core.Table, true: Array, pred: Array, options: Options) ->
             columns[column] = _core.SINGLETONS
             return _core.regroup([(core, rows, columns)], options.threads)
     table = LabelledTable(core, _NO_LABELS, _NO_LABELS, rules, core.total, len(true) > 0)
-    sides = Side("labels_true", encode_array(true, "")), Side("labels_pred", encode_array(pred, ""))
-    table = apply_rules(table, Points(*sides, None), options.threads, ordered=False)
+    sides = (
+        EncodedColumn("labels_true", encode_array(true, "")),
+        EncodedColumn("labels_pred", encode_array(pred, "")),
+    )
+    table = apply_rules(table, Aligned(sides), options.threads, ordered=False)
     require_points(table)
     return table.core
-
-
-def _count_keys(true: Array, pred: Array, weights: Array | None, threads: int) -> _core.Table:
-    arrays = true, pred, weights
-    if true.ndim > 1:
-        # Any order of the points will do, so walk an image in the order of its memory.
-        axes = np.argsort([-abs(stride) for stride in true.strides], kind="stable").tolist()
-        # If the other side has another order, the core reads the last two axes in strips.
-        closest = min(
-            axes[::-1], key=lambda x: abs(pred.strides[x]) if pred.shape[x] > 1 else np.inf
-        )
-        if closest != axes[-1]:
-            axes.insert(-1, axes.pop(axes.index(closest)))
-        true, pred = true.transpose(axes), pred.transpose(axes)
-        arrays = true, pred, None if weights is None else weights.transpose(axes)
-    try:
-        return _core.count(*arrays, threads)
-    except _core.BadWeightError:
-        assert weights is not None
-        raise bad_weight_error(weights, option("sample_weight")) from None
 
 
 def _is_clean(encoded: Encoded, counted_keys: Array) -> bool:

@@ -8,11 +8,11 @@ from typing import Any
 from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.options import Options
-from .._labels.points import UnreadPoints
-from .._labels.sides import Unread
+from .._labels.align import LazyPair
+from .._labels.columns import RawColumn
+from .._labels.lazy import aligned_chunks
 from .._table.labelled import LabelledTable, add_tables
 from .._table.state import state_of, table_from_state
-from .dask_chunks import aligned_chunks
 from .parts import count_part, few_distinct
 
 # Tables added by one task. More would sort each cell fewer times, but hold more in memory.
@@ -38,7 +38,7 @@ class _Partial:
         return 12 * core.n_cells + 32 * (core.n_rows + core.n_columns)
 
 
-def count_on_dask(points: UnreadPoints, options: Options) -> LabelledTable:
+def count_on_dask(points: LazyPair, options: Options) -> LabelledTable:
     dask = import_extra("dask", "dask")
     count = dask.delayed(functools.partial(_count_chunk, options._replace(threads=1)))
     add = dask.delayed(_add_partials)
@@ -54,7 +54,7 @@ def count_on_dask(points: UnreadPoints, options: Options) -> LabelledTable:
 def _count_chunk(
     options: Options, number: int, true: Any, pred: Any, weights: Any = None
 ) -> _Partial:
-    sides = Unread("labels_true", true), Unread("labels_pred", pred)
+    sides = RawColumn("labels_true", true), RawColumn("labels_pred", pred)
     table, warnings = count_part(
         *sides, weights, options, where=f"chunk {number}", is_first=number == 0
     )

@@ -7,9 +7,9 @@ from typing import Any
 
 from .._base.errors import holding_warnings
 from .._base.options import Options
+from .._labels.align import align
+from .._labels.columns import Column, weights_of
 from .._labels.misreads import warn_of_misreading
-from .._labels.points import by_position
-from .._labels.sides import Side, Unread, loaded, weights_of
 from .._table.labelled import LabelledTable
 from .in_memory import count_in_memory
 
@@ -18,8 +18,8 @@ _MOST_WARNINGS = 4
 
 
 def count_part(
-    true: Side | Unread,
-    pred: Side | Unread,
+    true: Column,
+    pred: Column,
     weights: Any,
     options: Options,
     *,
@@ -29,10 +29,9 @@ def count_part(
     """The table and the warnings. Later parts may be slivers, whose shape would mislead."""
     try:
         with holding_warnings() as warnings:
-            sides = loaded(true, options.threads), loaded(pred, options.threads)
-            points = by_position(*sides, weights_of(weights))
+            points = align([true, pred], options, weights_of(weights))
             if is_first:
-                warn_of_misreading(points.true, points.pred)
+                warn_of_misreading(*points.columns)
             return count_in_memory(points, options), warnings
     except ValueError as error:
         raise type(error)(f"In {where}: {error}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,8 @@ import numpy as np
 from .. import _core
 from .._base.options import DEFAULTS, Options
 from .._base.types import Labels
-from .._labels.plain import unwrapped
-from .._labels.points import Points, UnreadPoints, pair_up
-from .._labels.sides import Unread, is_on_dask
+from .._labels.align import Aligned, LazyPair, pair_up
+from .._labels.columns import RawColumn, is_on_dask
 from .._table.labelled import LabelledTable
 from .by_blocks import count_by_blocks
 from .in_memory import count_in_memory, with_noise
@@ -40,7 +40,7 @@ def tabulate_for_scores(
     if options is DEFAULTS and weights is None and (core := _core.count_if_plain(true, pred, 0)):
         return core
     if weights is None and not options.rules.ignore:
-        arrays = unwrapped(true, pred)
+        arrays = _plain_arrays(true, pred)
         if core := _core.count_if_plain(arrays[0], arrays[1], options.threads):
             return (
                 core
@@ -50,19 +50,27 @@ def tabulate_for_scores(
     return tabulate(true, pred, weights, options, images=images, labelled=False).core
 
 
-def count(
-    points: Points | UnreadPoints, options: Options, *, labelled: bool = True
-) -> LabelledTable:
+def count(points: Aligned | LazyPair, options: Options, *, labelled: bool = True) -> LabelledTable:
     """The table may be empty, since it may be one batch of many."""
-    if isinstance(points, Points):
+    if isinstance(points, Aligned):
         return count_in_memory(points, options, labelled=labelled)
-    unread = [side.labels for side in points if isinstance(side, Unread)]
+    unread = [column.values for column in points if isinstance(column, RawColumn)]
     if not any(map(is_on_dask, unread)):
         return count_by_blocks(points, options)
-    from . import dask_inputs, on_dask
+    from .._labels.lazy import checked
+    from .on_dask import count_on_dask
 
-    points = dask_inputs.checked(points)
     if all(is_on_dask(x) or isinstance(x, np.ndarray) for x in unread):
-        return on_dask.count_on_dask(points, options)
+        return count_on_dask(checked(points, as_arrays=False), options)
     # A worker may not see the file behind a chunked array, and zarr would then read zeros.
-    return count_by_blocks(dask_inputs.as_arrays(points), options)
+    return count_by_blocks(checked(points, as_arrays=True), options)
+
+
+def _plain_arrays(true: Any, pred: Any) -> tuple[Any, Any]:
+    """The arrays in two lists of integers or in two aligned Series. Others stay as they are."""
+    if type(true) is type(pred) is list and (integers := _core.integers_of(true)) is not None:
+        return integers, _core.integers_of(pred)
+    series = getattr(sys.modules.get("pandas"), "Series", None)
+    if type(true) is type(pred) is series and true.index.equals(pred.index):
+        return true.values, pred.values
+    return true, pred

@@ -4,8 +4,7 @@
 `experiments`.
 """
 
-from ._agreement import agreement
-from ._compare import compare, compute_clustering_metrics
+from ._compare import agreement, compare, compute_clustering_metrics
 from ._noise import add_noise
 from ._protocol import run
 from ._rank import rank

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import contextlib
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
-from .. import evaluate
-from .._api.contingency import wrap
+from .. import InvalidParameterError, evaluate
+from .._api.agreement import agreement_of
+from .._api.comparison import Comparison
 from .._api.docstrings import documented
 from .._base.extras import import_extra
 from .._base.options import (
@@ -18,12 +20,9 @@ from .._base.options import (
     takes_options,
 )
 from .._base.types import DataFrame
-from .._labels.sides import side_of, weights_of
 from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, in_percent
-from .._tabulate.router import tabulate
-from ._comparison import Comparison
-from ._predictions import named_predictions, naming_prediction
+from .._report.tidy import column_names
 
 
 @documented
@@ -97,25 +96,85 @@ def compare(
     pandas = import_extra("pandas", "experiments")
     names = parse_metrics(metrics)
     check_average_method(average_method)
-    named = named_predictions(predictions)
+    named = _named_predictions(predictions)
     options = parse_options(ignore, noise, noise_as, missing, n_threads)
-    truth = side_of(labels_true, "labels_true", options.threads)
-    weights = weights_of(sample_weight)
-    batches = None if groups is None else side_of(groups, "groups", options.threads)
-    comparison = Comparison(truth, weights, batches, names, average_method, confidence)
-    for name, labels_pred in named:
-        with naming_prediction(name):
-            pred = labels_pred
-            if comparison.needs_points:  # which are then encoded once, for both uses
-                pred = side_of(labels_pred, "labels_pred", options.threads)
-            table = tabulate(truth, pred, weights, options, images=True)
-            comparison.add(wrap(table, options.threads), pred)
+    comparison = Comparison(names, average_method, confidence, has_groups=groups is not None)
+    true, weights, batches, *columns = comparison.prepared(
+        labels_true, sample_weight, groups, [labels for _, labels in named], options.threads
+    )
+    for (name, _), pred in zip(named, columns, strict=True):
+        with _naming_prediction(name):
+            comparison.add(true, weights, batches, pred, options)
     index = pandas.Index([name for name, _ in named], name="method", tupleize_cols=False)
     if comparison.group_labels is not None:
         inner = pandas.Index(comparison.group_labels, name="group", tupleize_cols=False)
         index = pandas.MultiIndex.from_product([index, inner])
     rows = [record for records in comparison.records() for record in records]
     frame: DataFrame = pandas.DataFrame(rows, index=index)
+    return frame
+
+
+@documented
+@takes_options
+def agreement(
+    predictions: Mapping[Any, Any] | DataFrame,
+    metric: str = "ari",
+    *,
+    average_method: AverageMethod = "arithmetic",
+    sample_weight: Any = None,
+    ignore: Any = None,
+    noise: Any = None,
+    noise_as: NoiseRule = "singletons",
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
+) -> DataFrame:
+    """Score every run against every other, to see how stable a clustering is.
+
+    No run is the truth, so `ignore`, `noise` and `missing` act on both runs of a pair. A point that
+    both lack is left out. Runs with ids are joined by id, and the weights follow the order of the
+    first run.
+
+    Parameters
+    ----------
+    predictions : mapping or DataFrame
+        The labels of each run by name, or a column for each run.
+    metric : str, default "ari"
+        The name of one score, as for `evaluate`.
+    {average_method}
+    {options}
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row and a column for each run. In each cell, the run of the row takes the place of the
+        truth. A pair of runs with no point to score gets NaN.
+
+    References
+    ----------
+    - von Luxburg (2010). Clustering stability: an overview. Foundations and Trends in Machine
+      Learning 2.
+
+    Examples
+    --------
+    >>> from clustermetrics import experiments
+    >>> runs = {"a": [0, 0, 1, 1], "b": [7, 7, 5, 5], "c": [0, 1, 1, 1]}
+    >>> experiments.agreement(runs, "acc")
+          a     b     c
+    a  1.00  1.00  0.75
+    b  1.00  1.00  0.75
+    c  0.75  0.75  1.00
+    """
+    pandas = import_extra("pandas", "experiments")
+    if not isinstance(metric, str) or len(names := parse_metrics(metric)) != 1:
+        raise InvalidParameterError(f"metric must be the name of one metric, not {metric!r}.")
+    (metric,) = names
+    check_average_method(average_method)
+    named = _named_predictions(predictions)
+    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    runs = [(f"predictions[{name!r}]", labels) for name, labels in named]
+    scores = agreement_of(runs, sample_weight, metric, average_method, options)
+    index = pandas.Index([name for name, _ in named], tupleize_cols=False)
+    frame: DataFrame = pandas.DataFrame(scores, index=index, columns=index)
     return frame
 
 
@@ -160,3 +219,30 @@ def compute_clustering_metrics(pred: Any, gold: Any) -> tuple[float, float, floa
     """
     acc, nmi, purity = in_percent(evaluate(gold, pred, PROTOCOL_METRICS)).values()
     return acc, nmi, purity
+
+
+def _named_predictions(predictions: Any) -> list[tuple[Hashable, Any]]:
+    if isinstance(predictions, Mapping) or (
+        hasattr(predictions, "columns") and hasattr(predictions, "items")
+    ):
+        named = list(predictions.items())
+    elif hasattr(predictions, "columns"):
+        named = [(name, predictions[name]) for name in column_names(predictions)]
+    else:
+        raise InvalidParameterError(
+            "predictions must be a mapping from names to labels, or a DataFrame, not "
+            f"{type(predictions).__name__}."
+        )
+    if not named:
+        raise ValueError("predictions is empty.")
+    return named
+
+
+@contextlib.contextmanager
+def _naming_prediction(name: Hashable) -> Iterator[None]:
+    """Within this, an error says which prediction caused it."""
+    try:
+        yield
+    except ValueError as error:
+        kind = InvalidParameterError if isinstance(error, TypeError) else ValueError
+        raise kind(f"With the prediction {name!r}: {error}") from error

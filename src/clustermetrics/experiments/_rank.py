@@ -13,9 +13,10 @@ from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.types import Array, DataFrame
+from .._metrics.intervals import holm
 from .._report.conventions import is_cost
 from .._report.tidy import require_columns, standard_name, standard_names, tidy
-from ._statistics import check_alpha, holm, p_value, pairs_needed
+from ._statistics import check_alpha, p_value, pairs_needed
 from ._summary import as_runs
 
 

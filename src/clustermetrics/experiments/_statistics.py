@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.errors import InvalidParameterError
+from .. import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.types import Array
+from .._metrics.intervals import holm
 
 TESTS = {"t": "paired t-test", "wilcoxon": "Wilcoxon signed-rank test"}
 
@@ -87,10 +88,3 @@ def p_value(differences: Sequence[float] | Array, test: str) -> float:
         warnings.simplefilter("ignore")  # SciPy warns of equal differences, and of few
         result = stats.ttest_1samp(rounded, 0) if test == "t" else stats.wilcoxon(rounded)
     return float(result.pvalue)
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    adjusted, floor = list(p_values), 0.0
-    for rank, place in enumerate(np.argsort(p_values)):
-        floor = adjusted[place] = max(floor, min(1.0, (len(p_values) - rank) * p_values[place]))
-    return adjusted

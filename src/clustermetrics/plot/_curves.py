@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._base.errors import InvalidParameterError
+from .. import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.types import Array
 from .._metrics.registry import METRICS

@@ -8,7 +8,7 @@ import textwrap
 
 import numpy as np
 
-from .._base.errors import InvalidParameterError
+from .. import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.types import Array, Axes, DataFrame
 from ..experiments._rank import too_few_note

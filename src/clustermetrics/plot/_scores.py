@@ -7,8 +7,8 @@ from typing import Any, TypeVar, overload
 
 import numpy as np
 
+from .. import InvalidParameterError
 from .._api.docstrings import documented
-from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.types import Array, Axes
 from .._report.conventions import is_cost

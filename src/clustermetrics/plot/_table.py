@@ -10,8 +10,8 @@ from .. import Contingency
 from .._base.errors import InvalidParameterError, check_choice
 from .._base.extras import import_extra
 from .._base.types import Array, Axes
+from .._table.ordering import OrderedTable, ordered
 from ._axes import axes_or_new, literal, percent
-from ._table_order import OrderedTable, ordered
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis

@@ -13,10 +13,9 @@ from .. import _core
 from .._base.errors import InvalidParameterError
 from .._base.types import Array
 from .._base.wording import option
-from .._metrics.jackknife import changes
-from .._metrics.registry import METRICS
-from .._metrics.sums import Sums
-from ._statistics import holm
+from .jackknife import changes
+from .registry import METRICS
+from .sums import Sums
 
 # Scores that differ by less than this are equal but for rounding.
 _TIE = 1e-14
@@ -87,3 +86,10 @@ def _error_of_difference(joint: _core.Table, first: Array, second: Array) -> flo
     total = points.sum()
     deviations = differences - (points * differences).sum() / total
     return math.sqrt((total - 1) / total * (points * deviations**2).sum())
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    adjusted, floor = list(p_values), 0.0
+    for rank, place in enumerate(np.argsort(p_values)):
+        floor = adjusted[place] = max(floor, min(1.0, (len(p_values) - rank) * p_values[place]))
+    return adjusted

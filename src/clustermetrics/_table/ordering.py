@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._base.types import Array
-from .._table.exports import labels_with_noise
-from .._table.labelled import LabelledTable, cell_rows
+from .exports import labels_with_noise
+from .labelled import LabelledTable, cell_rows
 
 
 class OrderedTable(NamedTuple):
