@@ -30,7 +30,7 @@ from .columns import (
     weights_of,
 )
 from .encoded import flattened
-from .ids import Ids, locate
+from .ids import Ids, are_integers, locate
 from .misreads import warn_of_misreading
 from .numeric import as_weights
 from .origins import DistinctSets, filled_length, filled_rows, warn_of_other_orders
@@ -61,11 +61,19 @@ class Join(NamedTuple):
     other: Column
     rows: Array  # in `other`, for each point of `first`, or -1
     only_first: Array
-    only_other: Array
 
     @property
     def is_complete(self) -> bool:
-        return not (len(self.only_first) or len(self.only_other))
+        return not len(self.only_first) and len(self.rows) == _size(self.other)
+
+    @property
+    def only_other(self) -> Array:
+        """Found only if asked for, since a small sample may meet millions of points."""
+        if len(self.rows) - len(self.only_first) == _size(self.other):
+            return self.only_first[:0]
+        is_found = np.zeros(_size(self.other) + 1, bool)  # the last is for row -1
+        is_found[self.rows] = True
+        return np.flatnonzero(~is_found[:-1])
 
     def describe(self) -> str:
         def lack(column: Column, owner: Column, rows: Array) -> str:
@@ -153,23 +161,36 @@ def settled(
 
 def join_of(first: Column, other: Column, threads: int) -> Join:
     """A column without ids must have a position for each id of the other."""
-    other_ids = own_ids(other)
-    rows = locate(own_ids(first), other_ids, threads)
-    only_first = np.flatnonzero(rows < 0)
-    only_other = only_first[:0]
-    if len(rows) - len(only_first) < other_ids.size:
-        is_found = np.zeros(other_ids.size + 1, bool)  # the last is for row -1
-        is_found[rows] = True
-        only_other = np.flatnonzero(~is_found[:-1])
-    for column, partner, strays in ((first, other, only_first), (other, first, only_other)):
-        if partner.ids is None and len(strays):
-            raise ValueError(
-                f"{partner.name} has no ids, so those of {column.name} must be integers that are "
-                f"positions among its {plural(math.prod(partner.shape), 'label')}, counted from "
-                f"0. The id {own_ids(column).at(strays[0])!r} is not. Give both sides ids, with "
-                f"{either('Partition(labels, ids)', '--on')}."
-            )
-    return Join(first, other, rows, only_first, only_other)
+    rows = rows_of(own_ids(first), other, threads)
+    join = Join(first, other, rows, np.flatnonzero(rows < 0))
+    if other.ids is None:
+        _refuse_strays(first, other, join.only_first)
+    if first.ids is None:
+        _refuse_strays(other, first, join.only_other)
+    return join
+
+
+def rows_of(wanted: Ids, column: Column, threads: int = 0) -> Array:
+    """The row of each id in the column, or -1. Integers are positions with no need of a search."""
+    if column.ids is None and len(flattened(column.shape)) == 1 and are_integers(wanted):
+        rows = wanted.encoded.keys.astype(np.int64)  # the upper half of uint64 turns negative
+        rows[(rows < 0) | (rows >= _size(column))] = -1
+        return rows
+    return locate(wanted, own_ids(column), threads)
+
+
+def _refuse_strays(column: Column, by_position: Column, strays: Array) -> None:
+    if len(strays):
+        raise ValueError(
+            f"{by_position.name} has no ids, so those of {column.name} must be integers that are "
+            f"positions among its {plural(_size(by_position), 'label')}, counted from "
+            f"0. The id {own_ids(column).at(strays[0])!r} is not. Give both sides ids, with "
+            f"{either('Partition(labels, ids)', '--on')}."
+        )
+
+
+def _size(column: Column) -> int:
+    return math.prod(column.shape) if column.ids is None else column.ids.size
 
 
 def _joined(columns: list[Any], threads: int, check: Callable[[Join], None]) -> list[Any]:
@@ -277,7 +298,7 @@ def rows_named_by(positions: Ids, column: Column) -> Array:
     """As `_rows_to_keep`, where only the highest position shows how many points there are."""
     filled = filled_rows(column.origin)
     assert filled is not None
-    rows = locate(positions, own_ids(RawColumn("", filled)))
+    rows = rows_of(positions, RawColumn("", filled))
     count, reach = int(np.count_nonzero(filled)), int(rows.max(initial=-1)) + 1
     if reach == count:
         return filled

@@ -114,7 +114,7 @@ def positions_as_ids(count: int) -> Ids:
 
 def locate(wanted: Ids, among: Ids, threads: int = 0) -> Array:
     """The position of each wanted id among the others, or -1."""
-    if not (wanted.from_file or among.from_file) or _are_integers(wanted, among):
+    if not (wanted.from_file or among.from_file) or are_integers(wanted, among):
         return _core.locate(*_comparable_keys(wanted, among, threads), threads)
     wanted, among = _as_written(wanted), _as_written(among)
     # Against a single column, the parts of an id are joined as files usually join them.
@@ -134,7 +134,7 @@ def locate(wanted: Ids, among: Ids, threads: int = 0) -> Array:
     return positions
 
 
-def _are_integers(*lists: Ids) -> bool:
+def are_integers(*lists: Ids) -> bool:
     return all(x.encoded.keys_are_labels and x.encoded.keys.dtype.kind in "iu" for x in lists)
 
 
@@ -165,7 +165,7 @@ def _as_written(ids: Ids) -> Ids:
     """As the text that a file would hold."""
     if ids.encoded.text:
         return ids._replace(from_file=True)
-    return _respelt(ids, str if _are_integers(ids) else _text_of)
+    return _respelt(ids, str if are_integers(ids) else _text_of)
 
 
 def _text_of(value: Any) -> str:
