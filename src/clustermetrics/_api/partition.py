@@ -101,7 +101,9 @@ class Partition(HoldsColumn, PickledByPublicName):
         return wrap(EncodedColumn("", *members.from_clusters(clusters, "clusters")))
 
     @classmethod
-    def from_pairs(cls, pairs: Any, ids: Any = None) -> Partition:
+    def from_pairs(
+        cls, pairs: Any, ids: Any = None, *, tables: Sequence[str | int] | None = None
+    ) -> Partition:
         """Make a partition from matched pairs. Points that a chain of pairs links share a cluster.
 
         Parameters
@@ -111,6 +113,9 @@ class Partition(HoldsColumn, PickledByPublicName):
         ids : array-like, optional
             The id of every point, also of those that are in no pair. The default is the ids in the
             pairs, sorted.
+        tables : pair of str or int, optional
+            The names of two tables that each have ids of their own. The first id of a pair is then
+            of the first table, and the second of the other. Ids become (table, id), also in `ids`.
 
         Returns
         -------
@@ -122,10 +127,11 @@ class Partition(HoldsColumn, PickledByPublicName):
         >>> import clustermetrics as cm
         >>> cm.Partition.from_pairs([("a", "b"), ("d", "b")], ids=list("abcd")).labels.tolist()
         [0, 0, 1, 0]
+        >>> cm.Partition.from_pairs([(7, 7)], tables=("left", "right")).ids.tolist()
+        [('left', 7), ('right', 7)]
         """
-        return wrap(
-            EncodedColumn("", *members.from_pairs(pairs, None if ids is None else _ids(ids)))
-        )
+        points = None if ids is None else _ids(ids)
+        return wrap(EncodedColumn("", *members.from_pairs(pairs, points, tables)))
 
     @classmethod
     def read(

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Hashable, Iterable, Mapping, Set
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from .. import _core
 from .._base.errors import InvalidParameterError
 from .._base.foreign import on_host
+from .._base.scalars import plain_scalar
 from .._base.types import Array
 from .._base.wording import either
 from .arrays import encode_array, encode_items
@@ -17,6 +19,7 @@ from .distinct import concatenate, factorized, python_labels
 from .encoded import Encoded
 from .ids import Ids, as_ids, distinct_ids, first_repeat, ids_of, locate
 from .libraries import columns_of, encode
+from .objects import object_array
 
 
 def from_mapping(mapping: Mapping[Any, Any], name: str) -> tuple[Encoded, Ids]:
@@ -57,9 +60,9 @@ def require_one_cluster_each(ids: Ids, owners: Array, subject: str, unit: str) -
     )
 
 
-def from_pairs(pairs: Any, ids: Ids | None) -> tuple[Encoded, Ids]:
+def from_pairs(pairs: Any, ids: Ids | None, tables: Any = None) -> tuple[Encoded, Ids]:
     """Clusters are numbered in the order of their first points."""
-    ends = ends_of(pairs)
+    ends = ends_of(pairs) if tables is None else _ends_in_tables(pairs, _table_names(tables))
     if ids is None:
         values, positions = factorized(ends.encoded)
         ids = ids_of(values, "pairs", from_file=ends.from_file)
@@ -68,13 +71,40 @@ def from_pairs(pairs: Any, ids: Ids | None) -> tuple[Encoded, Ids]:
         if (unknown := np.flatnonzero(positions < 0)).size:
             raise ValueError(
                 f"Pair {unknown[0] // 2} names {ends.at(unknown[0])!r}, which is not among the "
-                "ids. They must list every point."
+                f"ids. They must list every point{'' if tables is None else ', as (table, id)'}."
             )
     return encode_array(_core.connected_components(positions, ids.size, 0), "pairs"), ids
 
 
-def ends_of(pairs: Any) -> Ids:
-    """The two ids of each pair in turn."""
+def _table_names(tables: Any) -> list[Hashable]:
+    names = list(tables) if isinstance(tables, tuple | list) else []
+    if len(names) != 2 or not all(isinstance(x, str | Integral) for x in names):
+        raise InvalidParameterError(
+            f'tables must be two strings or integers, such as ("left", "right"), not {tables!r}.'
+        )
+    if names[0] == names[1]:
+        raise InvalidParameterError(
+            f"tables names {names[0]!r} twice. For pairs within one table, leave it out."
+        )
+    return list(map(plain_scalar, names))
+
+
+def _ends_in_tables(pairs: Any, tables: list[Hashable]) -> Ids:
+    """As `ends_of`, with (table, id) for each id. Only distinct ones ever become tuples."""
+    ends = ends_of(pairs, ordered=True)
+    values, places = factorized(ends.encoded)
+    keys = 2 * places.astype(np.int64)
+    keys[1::2] += 1
+
+    def decode(keys: Array) -> Array:
+        names = (tables[side] for side in (keys % 2).tolist())
+        return object_array(list(zip(names, python_labels(values[keys // 2]), strict=True)))
+
+    return ends._replace(encoded=Encoded(keys, decode))
+
+
+def ends_of(pairs: Any, *, ordered: bool = False) -> Ids:
+    """The two ids of each pair in turn. With `ordered`, it matters which comes first."""
     if (columns := columns_of(pairs)) is not None:
         _require_two_columns((len(pairs), len(columns)))
         joined = concatenate([ids_of(column, "pairs").for_user() for column in columns])
@@ -90,6 +120,11 @@ def ends_of(pairs: Any) -> Ids:
     for pair in _members(pairs, "pairs", "pairs"):
         if len(members := _members(pair, "pairs", "pairs")) != 2:
             raise ValueError(f"Pair {len(items) // 2} must hold two ids, not {len(members)}.")
+        if ordered and isinstance(pair, Set):
+            raise InvalidParameterError(
+                f"Pair {len(items) // 2} is a set, which does not say which id is of which table. "
+                "Pass each pair as a tuple."
+            )
         items += members
     return ids_of(items, "pairs")
 
