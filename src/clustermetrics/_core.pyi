@@ -267,6 +267,43 @@ def sweep_pairs(
     /,
 ) -> CutSums: ...
 
+# A truth that covers a sample. An entity has n records in a cluster whose full size is b.
+
+class EntitySums(NamedTuple):
+    """For each row, sums over its clusters."""
+
+    both_pairs: NDArray[np.float64]  # of n (n - 1)
+    pred_pairs: NDArray[np.float64]  # of n (b - 1)
+    precision: NDArray[np.float64]  # of n n / b
+    clusters: NDArray[np.float64]  # of n / b
+    exact: NDArray[np.float64]  # 1 if the entity is a cluster
+
+class SampleSums(NamedTuple):
+    """An entry for the singletons, and one for each level at which any clusters merge."""
+
+    levels: NDArray[np.float64]  # the first is for the caller to set
+    clusters: NDArray[np.int64]
+    # Weighted sums over the entities.
+    both_pairs: NDArray[np.float64]
+    pred_pairs: NDArray[np.float64]
+    true_pairs: float
+    # Ratios of such sums.
+    bcubed_precision: NDArray[np.float64]
+    bcubed_recall: NDArray[np.float64]
+    cluster_precision: NDArray[np.float64]
+    cluster_recall: NDArray[np.float64]
+
+def entity_sums(table: Table, threads: int, full_sizes: NDArray[np.int64], /) -> EntitySums: ...
+def sweep_sampled_pairs(
+    ends: NDArray[Any],
+    scores: NDArray[Any],
+    entities: NDArray[Any],
+    weights: NDArray[Any],
+    threads: int,
+    /,
+) -> SampleSums:
+    """`entities` has each record's place among `weights`, or a negative number if it has none."""
+
 # For tests: each strategy by name, with the dual prices and the work done
 
 _Solving: TypeAlias = Literal["automatic", "paths", "bidding", "scaling"]

@@ -1,13 +1,11 @@
 #include "cuts/sweep.hpp"
 
 #include "cuts/histograms.hpp"
+#include "cuts/levels.hpp"
 #include "cuts/reading.hpp"
 
 namespace clustermetrics {
 namespace {
-
-// Merges ahead whose clusters are fetched, which is enough to hide a miss of the cache.
-constexpr std::size_t kLookAhead = 8;
 
 // Scores do not depend on the scale of fractional weights, so bring them to where no square
 // overflows or vanishes. A weight that has to be raised for that is far too small to show.
@@ -267,25 +265,7 @@ private:
 CutSums sweep(const CutPoints& points, const Buffer<Merge>& merges, bool with_entropies,
               Runtime& runtime) {
     Sweep state(read_points(points, runtime), points.whole, with_entropies, runtime);
-    const auto ends_level = [&](std::size_t i) {
-        return i + 1 == merges.size() || merges[i + 1].level != merges[i].level;
-    };
-    std::size_t entries = 1;
-    runtime.in_order(merges.size(), [&](std::size_t i) { entries += ends_level(i); });
-    CutSums sums;
-    state.reserve(entries, sums);
-    state.record(0, sums);
-    runtime.in_order(merges.size(), [&](std::size_t i) {
-        if (i + kLookAhead < merges.size()) {
-            state.fetch(merges[i + kLookAhead].kept);
-            state.fetch(merges[i + kLookAhead].absorbed);
-        }
-        state.apply(merges[i]);
-        if (ends_level(i) && static_cast<Whole>(state.cluster_count()) < sums.clusters.back()) {
-            state.record(merges[i].level, sums);
-        }
-    });
-    return sums;
+    return sums_by_level<CutSums>(state, merges, runtime);
 }
 
 }  // namespace clustermetrics
