@@ -42,6 +42,7 @@ if _typing.TYPE_CHECKING:
     from ._api.cuts import evaluate_cuts, evaluate_thresholds
     from ._api.objects import ObjectMatches, match_objects
     from ._api.partition import Partition
+    from ._api.sample import evaluate_sample
 
     METRICS = _FACTS
 
@@ -63,6 +64,7 @@ __all__ = [
     "contingency_matrix",
     "evaluate",
     "evaluate_cuts",
+    "evaluate_sample",
     "evaluate_thresholds",
     "expected_mutual_information",
     "fowlkes_mallows_score",
@@ -83,6 +85,7 @@ _DEFERRED = {
     "ObjectMatches": "objects",
     "Partition": "partition",
     "evaluate_cuts": "cuts",
+    "evaluate_sample": "sample",
     "evaluate_thresholds": "cuts",
     "match_objects": "objects",
 }

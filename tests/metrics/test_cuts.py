@@ -108,6 +108,17 @@ def test_scored_pairs(kind, data):
     assert_sweep(cuts, "threshold", partitions, true, names, scored, options)
 
 
+def test_certain_matches_are_joined_at_every_threshold():
+    pairs, scores = [(0, 1), (2, 3), (1, 2)], [np.inf, 1.5, np.inf]
+    cuts = cm.evaluate_thresholds([0, 0, 0, 1], pairs, scores, "pair_f1")
+    found = {name: column.tolist() for name, column in cuts.items()}
+    assert found == {"threshold": [np.inf, 1.5], "n_clusters": [2, 1], "pair_f1": [1, 2 / 3]}
+    with pytest.raises(ValueError, match="no threshold to choose: score Partition.from_pairs"):
+        cm.evaluate_thresholds([0, 0, 0, 1], pairs, [np.inf] * 3)
+    with pytest.raises(ValueError, match="holds nan at position 2"):
+        cm.evaluate_thresholds([0, 0, 0, 1], pairs, [np.inf, 1, np.nan])
+
+
 @pytest.mark.parametrize("weighted", [False, True])
 def test_no_drift(weighted):
     """The classes come whole after very many merges, and then merge at random."""

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._base.errors import InvalidParameterError
 from .._base.options import AverageMethod, MissingRule, Options, check_average_method, parse_options
 from .._base.types import Array, Labels
 from .._labels.links import Linked, checked_linkage, on_pairs, on_tree, scored_pairs
@@ -19,7 +20,15 @@ from .._metrics.cuts import (
     parse_cut_metrics,
 )
 from .._metrics.registry import refuse_for_fractions
+from .._metrics.sampled import (
+    Design,
+    SampledBy,
+    estimates_at_cuts,
+    parse_design,
+    parse_sample_metrics,
+)
 from .._tabulate.rules import no_points_error, resolve
+from .._tabulate.sampled import resolve_sample
 from .docstrings import documented
 
 
@@ -73,7 +82,7 @@ def evaluate_cuts(
     tree = checked_linkage(linkage)
     points = _scored(on_tree(labels_true, sample_weight, tree, options), names, options)
     sums = _core.sweep_linkage(tree, *points, need_entropies(names), options.threads)
-    return _columns(sums, "height", -math.inf, names, mean)
+    return _columns(sums, "height", -math.inf, compute_cut_scores(sums, names, mean))
 
 
 @documented
@@ -83,6 +92,8 @@ def evaluate_thresholds(
     scores: Any,
     metrics: str | Iterable[str] | None = None,
     *,
+    sampled_by: SampledBy | None = None,
+    n_draws: int | None = None,
     average_method: AverageMethod = "arithmetic",
     sample_weight: Any = None,
     ignore: Any = None,
@@ -103,18 +114,25 @@ def evaluate_thresholds(
         The two points of each pair, by id if the truth has ids and otherwise by position. Repeats,
         and pairs of a point with itself, do no harm.
     scores : array-like of shape (n,)
-        A score for each pair. Higher means a likelier match, so negate distances. NaN and +inf are
-        refused.
+        A score for each pair. Higher means a likelier match, so negate distances. A pair of +inf
+        is a certain match, and is joined at every threshold. NaN is refused, and so is +inf for
+        all.
     {cut_metrics}
+    sampled_by : {"entity", "record"}, optional
+        How the truth was drawn, if it covers only a sample. The metrics and their estimates are
+        then those of `evaluate_sample`, without intervals. The truth must still list every record,
+        with a missing label outside the sample, whatever `missing` says. Weights are refused.
+    {n_draws}
     {average_method}
     {options}
 
     Returns
     -------
     dict of str to ndarray
-        The arrays "threshold" and "n_clusters", and one for each metric. The first entry is for the
-        singletons, at threshold +inf. Then comes one for each distinct threshold at which scored
-        clusters merge, from the highest to the lowest.
+        The arrays "threshold" and "n_clusters", and one for each metric. The first entry is for
+        the threshold +inf, at which only certain matches are joined. Then comes one for each
+        distinct threshold at which scored clusters merge, from the highest to the lowest. With
+        `sampled_by`, every cluster counts as scored.
 
     Examples
     --------
@@ -125,13 +143,38 @@ def evaluate_thresholds(
     >>> float(cuts["threshold"][cuts["ari"].argmax()])
     0.7
     """
-    names, mean = parse_cut_metrics(metrics), check_average_method(average_method)
+    mean = check_average_method(average_method)
     options = parse_options(ignore, None, "singletons", missing, n_threads)
+    if sampled_by is not None or n_draws is not None:
+        design = parse_design(sampled_by, n_draws)
+        if sample_weight is not None:
+            raise InvalidParameterError(
+                "sample_weight cannot go with sampled_by, which sets the weights. Leave it out."
+            )
+        return _estimates(labels_true, pairs, scores, metrics, design, options)
+    names = parse_cut_metrics(metrics)
     ids, levels = scored_pairs(pairs, scores)
     linked, ends = on_pairs(labels_true, sample_weight, ids, options)
     points = _scored(linked, names, options)
     sums = _core.sweep_pairs(ends, levels, *points, need_entropies(names), options.threads)
-    return _columns(sums, "threshold", math.inf, names, mean)
+    return _columns(sums, "threshold", math.inf, compute_cut_scores(sums, names, mean))
+
+
+def _estimates(
+    labels_true: Labels,
+    pairs: Any,
+    scores: Any,
+    metrics: str | Iterable[str] | None,
+    design: Design,
+    options: Options,
+) -> dict[str, Array]:
+    names = parse_sample_metrics(metrics)
+    ids, levels = scored_pairs(pairs, scores)
+    linked, ends = on_pairs(labels_true, None, ids, options, is_sample=True)
+    entities, sizes = resolve_sample(linked.points.columns[0], options)
+    weights = design.weights(sizes, linked.size)
+    sums = _core.sweep_sampled_pairs(ends, levels, entities, weights, options.threads)
+    return _columns(sums, "threshold", math.inf, estimates_at_cuts(sums, names))
 
 
 def _scored(
@@ -156,8 +199,10 @@ def _scored(
 
 
 def _columns(
-    sums: _core.CutSums, level: str, finest: float, names: Sequence[str], average_method: str
+    sums: _core.CutSums | _core.SampleSums, level: str, finest: float, scores: dict[str, Array]
 ) -> dict[str, Array]:
     sums.levels[0] = finest
-    scores = compute_cut_scores(sums, names, average_method)
-    return {level: sums.levels, "n_clusters": sums.clusters, **scores}
+    columns = {level: sums.levels, "n_clusters": sums.clusters, **scores}
+    if len(sums.levels) > 1 and sums.levels[1] == finest:  # no threshold parts a certain match
+        return {name: column[1:] for name, column in columns.items()}
+    return columns

@@ -30,7 +30,7 @@ noise_as : {"singletons", "drop"}, default "singletons"
 missing : {"raise", "drop", "noise"}, default "raise"
     What to do about a label that is None, NaN, NaT, NA, null or masked. "raise" refuses it, and
     "drop" leaves the point out. "noise" leaves the point out if its true label is missing, and
-    treats a missing prediction as noise.""",
+    treats a missing prediction as noise. If the truth is a sample, use `evaluate_sample`.""",
     "n_threads": """
 n_threads : int, optional
     The most threads to use. No result depends on it. The default is OMP_NUM_THREADS if that is
@@ -55,6 +55,10 @@ metrics : str or list of str, optional
 metrics : str or list of str, optional
     The names of the scores. The default is nmi, ari, purity, pair_f1 and bcubed_f1. You can name
     either purity, and any pair, B-cubed or entropy score except ami. The others are refused.""",
+    "n_draws": """
+n_draws : int, optional
+    With sampled_by="record", how many records were drawn, counting those whose entity had been
+    drawn before. The default is the number of entities in the sample.""",
     "average_method": """
 average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
     Which mean of the two partitions' entropies normalises NMI and AMI.""",

@@ -12,7 +12,7 @@ from .._base.limits import MAX_LINKED_POINTS, MAX_SCORED_PAIRS, require_at_most
 from .._base.options import Options
 from .._base.types import Array, Labels
 from .._base.wording import option, plural
-from .align import Aligned, align, rows_named_by, with_gaps_settled, with_rows
+from .align import Aligned, align, rows_named_by, rows_of, with_gaps_settled, with_rows
 from .columns import (
     EncodedColumn,
     RawColumn,
@@ -20,12 +20,11 @@ from .columns import (
     column_of,
     computed,
     encoded,
-    own_ids,
     weights_of,
 )
 from .distinct import factorized
 from .encoded import flattened
-from .ids import Ids, locate
+from .ids import Ids, are_integers, locate
 from .members import ends_of
 from .numeric import as_numbers, checked_scores
 from .origins import Origin, filled_rows, origin_of, warn_of_other_orders
@@ -101,7 +100,7 @@ def on_tree(labels: Labels, weights: Any, linkage: Array, options: Options) -> L
                 f"{plural(leaves, 'point')}, but {true.name} has {size:,}. They must be as many."
             )
         return Linked(align([true], options, weighted), slice(size), size)
-    positions = locate(true.ids, own_ids(tree), options.threads)
+    positions = rows_of(true.ids, tree, options.threads)
     if (positions < 0).any():
         raise ValueError(
             f"linkage has no ids, so those of {true.name} must be positions among its "
@@ -146,18 +145,23 @@ def _is_in_other_order(scores: Origin | None, pairs: Origin | None, ends: Ids) -
     return own is not None
 
 
-def on_pairs(labels: Labels, weights: Any, ends: Ids, options: Options) -> tuple[Linked, Array]:
-    """Also the position of each end. Ids that the truth lacks come after its own points."""
+def on_pairs(
+    labels: Labels, weights: Any, ends: Ids, options: Options, *, is_sample: bool = False
+) -> tuple[Linked, Array]:
+    """Also the position of each end. Ids that the truth lacks come after its own points.
+
+    The truth of a sample must list every record, so each empty row of its file is one.
+    """
     true, weighted = _truth_and_weights(labels, weights, options.threads)
-    if filled_rows(true.origin) is not None:
-        true = with_rows(true, rows_named_by(ends, true))
+    if (filled := filled_rows(true.origin)) is not None:
+        true = with_rows(true, np.ones_like(filled) if is_sample else rows_named_by(ends, true))
     warn_of_other_orders([true, RawColumn("pairs", None, ends)])
     (size,), keys = true.shape, ends.encoded.keys
     linked = Linked(align([true], options, weighted), slice(size), size)
-    are_integers = ends.encoded.keys_are_labels and keys.dtype.kind in "iu"
-    if true.ids is None and are_integers and keys.size and 0 <= keys.min() <= keys.max() < size:
-        return linked, keys
-    positions = locate(ends, own_ids(true), options.threads)
+    are_positions = true.ids is None and are_integers(ends)
+    if are_positions and keys.size and 0 <= keys.min() <= keys.max() < size:
+        return linked, keys  # which spares a copy
+    positions = rows_of(ends, true, options.threads)
     if not (unknown := np.flatnonzero(positions < 0)).size:
         return linked, positions
     start = f"Pair {unknown[0] // 2} names {ends.at(unknown[0])!r}, which is not"
@@ -165,6 +169,11 @@ def on_pairs(labels: Labels, weights: Any, ends: Ids, options: Options) -> tuple
         raise ValueError(
             f"{start} a position among the {plural(size, 'label')} of {true.name}, counted from "
             "0. If the pairs hold ids, pass the truth as Partition(labels, ids)."
+        )
+    if is_sample:
+        raise ValueError(
+            f"{start} among the ids of {true.name}. With sampled_by it must list every record, "
+            "with a missing label outside the sample: pass Partition(sample).reindex(all_ids)."
         )
     if options.rules.missing == "raise":
         raise ValueError(

@@ -64,14 +64,19 @@ def checked_scores(scores: Any, pairs: int) -> Array:
             f"{array.shape}."
         )
     array = array.reshape(-1)
-    if array.dtype.kind == "f" and not (is_below := array < np.inf).all():
-        position = int(is_below.argmin())
+    lowest = array.min() if pairs else 0  # which is NaN if any is
+    if np.isnan(lowest):
         raise ValueError(
-            f"scores holds {array[position]} at position {position}. Leave out such pairs, or "
-            "give them a finite score."
+            f"scores holds nan at position {np.isnan(array).argmax()}. Leave out such pairs, or "
+            "give them a score."
+        )
+    if lowest == np.inf:
+        raise ValueError(
+            "scores holds inf for every pair. All are then certain matches, and there is no "
+            "threshold to choose: score Partition.from_pairs(pairs) instead."
         )
     is_integer = array.dtype.kind in "iu" and pairs > 0
-    if is_integer and max(int(array.max()), -int(array.min())) > _LARGEST_EXACT_INTEGER:
+    if is_integer and max(int(array.max()), -int(lowest)) > _LARGEST_EXACT_INTEGER:
         raise ValueError(
             "scores holds integers beyond 2**53, which thresholds cannot tell apart. Pass their "
             "ranks, or floats."

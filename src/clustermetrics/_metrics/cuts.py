@@ -18,14 +18,14 @@ _RATIOS_OF_ENTROPIES = ("nmi", "homogeneity", "completeness", "v_measure")
 _LEAST_SURE_ENTROPY = 1e-20
 
 
-def _ratio(part: Array, whole: Array | float, otherwise: float = 1.0) -> Array:
+def ratio(part: Array, whole: Array | float, otherwise: float = 1.0) -> Array:
     """With nothing to get wrong, a score is usually perfect."""
-    ratio: Array = np.divide(part, whole, out=np.full(len(part), otherwise), where=whole != 0)
-    return np.minimum(ratio, 1.0, out=ratio)
+    shares: Array = np.divide(part, whole, out=np.full(len(part), otherwise), where=whole != 0)
+    return np.minimum(shares, 1.0, out=shares)
 
 
-def _harmonic_mean(first: Array, second: Array) -> Array:
-    return _ratio(2 * first * second, first + second, 0.0)
+def harmonic_mean(first: Array, second: Array) -> Array:
+    return ratio(2 * first * second, first + second, 0.0)
 
 
 def _perfect_if_equal(scores: Array, sums: _core.CutSums) -> Array:
@@ -36,17 +36,17 @@ def _adjusted_rand(sums: _core.CutSums) -> Array:
     # In this form nothing cancels, so doubles lose no digits.
     true, pred = sums.both + sums.only_true, sums.both + sums.only_pred
     possible = true * (sums.only_true + sums.neither) + pred * (sums.only_pred + sums.neither)
-    return _perfect_if_equal(_ratio(2 * sums.above_chance, possible), sums)
+    return _perfect_if_equal(ratio(2 * sums.above_chance, possible), sums)
 
 
 def _rand(sums: _core.CutSums) -> Array:
     right = sums.both + sums.neither
-    return _ratio(right, right + sums.only_true + sums.only_pred)
+    return ratio(right, right + sums.only_true + sums.only_pred)
 
 
 def _fowlkes_mallows(sums: _core.CutSums) -> Array:
     product = (sums.both + sums.only_true) * (sums.both + sums.only_pred)
-    scores: Array = np.sqrt(_ratio(sums.both**2, product, 0.0))
+    scores: Array = np.sqrt(ratio(sums.both**2, product, 0.0))
     return scores
 
 
@@ -56,15 +56,15 @@ def _adjusted_fowlkes_mallows(sums: _core.CutSums) -> Array:
     every, mean = true + not_true, np.sqrt(true * pred)
     # The denominator is mean * (every - mean), here multiplied out so that nothing cancels.
     possible = mean * (every * not_true + true * not_pred)
-    return _perfect_if_equal(_ratio(sums.above_chance * (every + mean), possible, 0.0), sums)
+    return _perfect_if_equal(ratio(sums.above_chance * (every + mean), possible, 0.0), sums)
 
 
 def _homogeneity(sums: _core.CutSums) -> Array:
-    return _ratio(sums.mutual, sums.true)
+    return ratio(sums.mutual, sums.true)
 
 
 def _completeness(sums: _core.CutSums) -> Array:
-    return _ratio(sums.mutual, sums.pred)
+    return ratio(sums.mutual, sums.pred)
 
 
 def _normalized_mutual_information(sums: _core.CutSums, average_method: str) -> Array:
@@ -74,7 +74,7 @@ def _normalized_mutual_information(sums: _core.CutSums, average_method: str) -> 
         "min": np.minimum,
         "max": np.maximum,
     }
-    scores = _ratio(sums.mutual, means[average_method](sums.true, sums.pred), 0.0)
+    scores = ratio(sums.mutual, means[average_method](sums.true, sums.pred), 0.0)
     return np.where((sums.merge == 0) & (sums.split == 0), 1.0, scores)
 
 
@@ -83,21 +83,21 @@ _OF_COUNTS: dict[str, _Formula] = {
     "ri": _rand,
     "fmi": _fowlkes_mallows,
     "afmi": _adjusted_fowlkes_mallows,
-    "pair_precision": lambda sums: _ratio(sums.both, sums.both + sums.only_pred),
-    "pair_recall": lambda sums: _ratio(sums.both, sums.both + sums.only_true),
-    "pair_f1": lambda sums: _ratio(2 * sums.both, 2 * sums.both + sums.only_true + sums.only_pred),
-    "pair_jaccard": lambda sums: _ratio(sums.both, sums.both + sums.only_true + sums.only_pred),
+    "pair_precision": lambda sums: ratio(sums.both, sums.both + sums.only_pred),
+    "pair_recall": lambda sums: ratio(sums.both, sums.both + sums.only_true),
+    "pair_f1": lambda sums: ratio(2 * sums.both, 2 * sums.both + sums.only_true + sums.only_pred),
+    "pair_jaccard": lambda sums: ratio(sums.both, sums.both + sums.only_true + sums.only_pred),
     "purity": lambda sums: sums.purity,
     "inverse_purity": lambda sums: sums.inverse_purity,
     "bcubed_precision": lambda sums: sums.bcubed_precision,
     "bcubed_recall": lambda sums: sums.bcubed_recall,
-    "bcubed_f1": lambda sums: _harmonic_mean(sums.bcubed_precision, sums.bcubed_recall),
+    "bcubed_f1": lambda sums: harmonic_mean(sums.bcubed_precision, sums.bcubed_recall),
 }
 _OF_ENTROPIES: dict[str, _Formula] = {
     "mi": lambda sums: sums.mutual,
     "homogeneity": _homogeneity,
     "completeness": _completeness,
-    "v_measure": lambda sums: _harmonic_mean(_homogeneity(sums), _completeness(sums)),
+    "v_measure": lambda sums: harmonic_mean(_homogeneity(sums), _completeness(sums)),
     "vi": lambda sums: sums.split + sums.merge,
     "vi_split": lambda sums: sums.split,
     "vi_merge": lambda sums: sums.merge,

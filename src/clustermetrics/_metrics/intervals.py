@@ -18,7 +18,7 @@ from .registry import METRICS
 from .sums import Sums
 
 # Scores that differ by less than this are equal but for rounding.
-_TIE = 1e-14
+TIE = 1e-14
 
 
 class Sample(NamedTuple):
@@ -47,6 +47,17 @@ def interval(name: str, score: float, margin: float) -> tuple[float, float]:
     return low, high
 
 
+def wilson_interval(share: float, trials: float, quantile: float) -> tuple[float, float]:
+    """It holds the share and stays within 0 and 1. With no trials it is all of that."""
+    extra = quantile**2
+    if not extra:  # a level so low that it rounds to 0
+        return share, share
+    centre = trials * share + extra / 2
+    margin = quantile * math.sqrt(trials * share * (1 - share) + extra / 4)
+    low, high = (centre - margin) / (trials + extra), (centre + margin) / (trials + extra)
+    return max(0.0, min(low, share)), min(1.0, max(high, share))
+
+
 def p_values(
     name: str, scores: Sequence[float], samples: Sequence[Sample], threads: int
 ) -> list[float]:
@@ -63,7 +74,7 @@ def p_values(
         joint = _core.count(samples[best].cells, samples[i].cells, samples[i].weights, threads)
         error = _error_of_difference(joint, of_best, _changes(samples[i], name))
         gap = abs(scores[best] - scores[i])
-        if gap < _TIE:
+        if gap < TIE:
             found.append(1.0)
         else:
             found.append(math.erfc(gap / error / math.sqrt(2)) if error else 0.0)

@@ -34,18 +34,19 @@ def resolve(
 ) -> Resolved:
     """Each point's class or cluster. One of weight 0 may be DROPPED, whatever its label."""
     keys = column.labels.keys
-
-    def counted(keys: Array, weights: Array | None) -> _core.Table:
-        return count_keys(keys, np.broadcast_to(np.int8(0), keys.shape), weights, options.threads)
-
-    sizes = counted(keys, weights)
-    labels, targets = _targets(column, sizes.row_labels, role, options.rules, ordered=True)
+    sizes = count_sizes(keys, weights, options.threads)
+    labels, targets = resolve_keys(column, sizes.row_labels, role, options.rules, ordered=True)
     rows = _core.locate(keys, sizes.row_labels, options.threads)
     codes = rows if keeps_places(targets) else np.append(targets, np.int32(_core.DROPPED))[rows]
     if weights is None or isinstance(sizes.total, int):
         return Resolved(labels, codes, int(sizes.row_sums[targets != _core.DROPPED].sum()))
     kept = np.where(codes == _core.DROPPED, 0, weights.reshape(-1))  # which may all be whole
-    return Resolved(labels, codes, counted(codes, kept).total)
+    return Resolved(labels, codes, count_sizes(codes, kept, options.threads).total)
+
+
+def count_sizes(keys: Array, weights: Array | None, threads: int) -> _core.Table:
+    """A table with a row for each key, and one column."""
+    return count_keys(keys, np.broadcast_to(np.int8(0), keys.shape), weights, threads)
 
 
 def count_keys(true: Array, pred: Array, weights: Array | None, threads: int) -> _core.Table:
@@ -73,8 +74,10 @@ def apply_rules(
 ) -> LabelledTable:
     """`table` has the keys of the points for labels. The result has their own."""
     core, rules, (truth, prediction) = table.core, table.rules, points.columns
-    true, rows = _targets(truth, core.row_labels, "truth", rules, ordered=ordered)
-    pred, columns = _targets(prediction, core.column_labels, "prediction", rules, ordered=ordered)
+    true, rows = resolve_keys(truth, core.row_labels, "truth", rules, ordered=ordered)
+    pred, columns = resolve_keys(
+        prediction, core.column_labels, "prediction", rules, ordered=ordered
+    )
     if not (keeps_places(rows) and keeps_places(columns)):
         if isinstance(core.total, float):
             core, rows, columns = _whole_if_possible(core, rows, columns, points, threads)
@@ -102,7 +105,7 @@ def _whole_if_possible(
     )
 
 
-def _targets(
+def resolve_keys(
     side: EncodedColumn, keys: Array, role: Role, rules: Rules, *, ordered: bool
 ) -> tuple[Array, Array]:
     """The labels that stay, and for each key its place among them, DROPPED or SINGLETONS."""
