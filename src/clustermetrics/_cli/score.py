@@ -5,16 +5,20 @@ from __future__ import annotations
 import argparse
 import functools
 import json
+import math
 from collections.abc import Sequence
+from typing import get_args
 
 from .._api.comparison import Comparison
 from .._api.files import table_of
+from .._base.types import Record
 from .._base.wording import plural
 from .._files.inputs import read_pairs
 from .._files.reader import Variable, parse_source
 from .._metrics.registry import parse_metrics
+from .._metrics.sampled import DEFAULT_CONFIDENCE, SampledBy, parse_sample_metrics
 from .._report.markup import FORMATS, as_csv, render
-from . import details, flags
+from . import details, flags, sample
 from .figures import save_plot, save_scores
 from .score_grid import score_grid
 
@@ -44,11 +48,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN",
         help="score within each group: a column of the truth's file, or FILE:COLUMN",
     )
+    parser.add_argument(
+        "--sampled-by",
+        choices=get_args(SampledBy),
+        help="the truth is a sample of whole entities, drawn this way: estimate the pair, bcubed "
+        "and cluster scores of all records, with intervals",
+    )
+    parser.add_argument(
+        "--n-draws",
+        type=flags.positive,
+        metavar="N",
+        help="the records drawn, for --sampled-by record (default: one for each entity)",
+    )
     flags.add_scoring(parser, "acc,nmi,ari,purity")
     flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
+    if args.sampled_by or args.n_draws:
+        return _run_on_sample(args, notes)
     metrics = parse_metrics(args.metrics)
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
@@ -84,7 +102,23 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
             save_plot(args.plot, [functools.partial(plot.contingency, table)])
         else:
             save_scores(args.plot, records, metrics)
+    return _output(records, metrics, args)
 
+
+def _run_on_sample(args: argparse.Namespace, notes: list[str]) -> str:
+    metrics = parse_sample_metrics(args.metrics)
+    if args.confidence is None:
+        args.confidence = DEFAULT_CONFIDENCE
+    variables, found = zip(*sample.estimated(args, metrics, notes), strict=True)
+    records = [{"method": name, **x} for name, x in zip(_names(variables), found, strict=True)]
+    if args.plot:
+        save_scores(args.plot, records, metrics)
+    if args.format not in ("json", "csv"):  # the grid has a column for paired tests
+        records = [record | {f"{name}_p": math.nan for name in metrics} for record in records]
+    return _output(records, metrics, args)
+
+
+def _output(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> str:
     if args.format == "json":
         # JSON has no NaN.
         plain = [{name: x if x == x else None for name, x in row.items()} for row in records]
