@@ -1,8 +1,13 @@
-"""Every threshold on a list of scored pairs, beside one sort of the scores."""
+"""Every threshold on a list of scored pairs, and estimates from a truth that covers a sample."""
 
 from __future__ import annotations
 
+import functools
+import warnings
+
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
@@ -10,9 +15,11 @@ import clustermetrics as cm
 
 from ..report import Rows, check
 from ..timing import Timed, best_of
+from ..workloads import make
 from .others import HEADER, slower
 
 POINTS, PAIRS, CLASS_SIZE = 10**6, 3 * 10**6, 10
+SAMPLED_ENTITIES = 1000
 
 
 def scored_pairs(points: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -41,3 +48,36 @@ def thresholds() -> Rows:
         for name, score in cm.evaluate(true, pred, list(cuts)[2:]).items():
             check(cuts[name][entry], Timed(0, score))
     yield slower("`evaluate_thresholds`, 1e6 points, 3e6 pairs", ours, "`np.argsort`", sort, 10)
+    sample = np.ma.masked_array(true, true >= SAMPLED_ENTITIES)
+    (estimates,) = best_of(
+        lambda: cm.evaluate_thresholds(sample, pairs, scores, sampled_by="record")
+    )
+    yield slower("The same with `sampled_by`, 1,000 entities", estimates, "a full truth", ours, 2)
+    for workload in ("noisy-1e7-1e5", "zipf-1e7-1e6"):
+        yield from _samples(workload)
+
+
+def _samples(workload: str) -> Rows:
+    true, pred = make(workload)
+    entities = np.flatnonzero(np.bincount(true))
+    is_out = ~np.isin(true, np.random.default_rng(0).choice(entities, SAMPLED_ENTITIES, False))
+    rows = np.flatnonzero(~is_out)
+    forms = {
+        "floats with NaN": np.where(is_out, np.nan, true),
+        "a masked array": np.ma.masked_array(true, is_out),
+        "pandas Int64": pd.Series(pd.arrays.IntegerArray(true, is_out)),
+        "Arrow": pa.array(true, mask=is_out),
+        "a dict": dict(zip(rows.tolist(), true[rows].tolist(), strict=True)),
+        "a Partition": cm.Partition(true[rows], rows),
+    }
+    estimate = functools.partial(cm.evaluate_sample, sampled_by="entity")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The sample seems to miss")  # as it does, in a heavy tail
+        full, *timings = best_of(
+            functools.partial(cm.evaluate, true, pred),
+            *(functools.partial(estimate, sample, pred) for sample in forms.values()),
+        )
+    for form, ours in zip(forms, timings, strict=True):
+        assert ours.answer == timings[0].answer
+        job = f"`evaluate_sample`, 1,000 entities of {workload}, as {form}"
+        yield slower(job, ours, "`evaluate`, full truth", full, 2)
