@@ -57,9 +57,10 @@ CoreTable count_real(const py::array& rows, const py::array& columns, const py::
 CoreTable count_forced(const py::array& rows, const py::array& columns,
                        const std::optional<py::array>& weights, int threads,
                        std::string_view counting, std::string_view coding) {
-    return count_with(rows, columns, weights, threads,
-                      {parse_choice<Counting>(counting, {"automatic", "dense", "cached", "sorted"}),
-                       parse_choice<Coding>(coding, {"automatic", "dictionary"})});
+    return count_with(
+        rows, columns, weights, threads,
+        {parse_choice<Counting>(counting, {"automatic", "dense", "cached", "sorted", "placed"}),
+         parse_choice<Coding>(coding, {"automatic", "dictionary"})});
 }
 
 // Copied, so that no other thread can change a target after it has been checked.

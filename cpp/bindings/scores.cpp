@@ -58,7 +58,7 @@ py::object bcubed(Record record, const CoreTable& self, int threads) {
 }
 
 Solving parse_solving(std::string_view name) {
-    return parse_choice<Solving>(name, {"automatic", "paths", "bidding", "scaling"});
+    return parse_choice<Solving>(name, {"automatic", "paths", "bidding", "scaling", "two_ended"});
 }
 
 py::object match(Record record, const CoreTable& self, int threads) {
@@ -85,7 +85,8 @@ py::object match_forced(const CoreTable& self, int threads, std::string_view sol
                             "price_words"_a = take_array<std::uint64_t>(std::move(matching.prices)),
                             "scale_bits"_a = matching.scale_bits, "visits"_a = work.visits,
                             "paths"_a = work.paths, "price_updates"_a = work.price_updates,
-                            "scaling_phases"_a = work.scaling_phases);
+                            "scaling_phases"_a = work.scaling_phases,
+                            "two_ended"_a = work.two_ended);
         });
 }
 
@@ -102,16 +103,6 @@ py::object by_ratios(Record record, const CoreTable& self, int threads, std::str
             return record(matching.ratio_sum, take_array<std::int32_t>(std::move(matching.columns)),
                           take_array<Count>(std::move(matching.counts)), matching.work.visits);
         });
-}
-
-py::object row_shares(const CoreTable& self, int threads, std::string_view solving) {
-    const MatchStrategy strategy{parse_solving(solving)};
-    return measure(
-        self, threads,
-        [&](const auto& table, Runtime& runtime) {
-            return match_ratios(table, Ratio::recall, false, strategy, runtime).ratio_sum;
-        },
-        kAsNumber);
 }
 
 }  // namespace
@@ -134,8 +125,6 @@ void bind_scores(py::module_& module) {
     module.def("match_ratios", by_ratio.from(&by_ratios), py::arg("table"), py::arg("threads"),
                py::arg("ratio"), py::arg("counts_first"), py::arg("solving") = "automatic");
     module.def("match_forced", &match_forced);
-    module.def("match_row_shares", &row_shares, py::arg("table"), py::arg("threads"),
-               py::arg("solving") = "automatic");
 }
 
 }  // namespace clustermetrics::bindings

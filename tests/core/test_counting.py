@@ -14,7 +14,9 @@ from tests import reference
 from tests.helpers import label_pairs, rows_of
 
 STRATEGIES = list(
-    itertools.product(["automatic", "dense", "cached", "sorted"], ["automatic", "dictionary"])
+    itertools.product(
+        ["automatic", "dense", "cached", "sorted", "placed"], ["automatic", "dictionary"]
+    )
 )
 DTYPES = ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"]
 EAGER_THREADS = -3

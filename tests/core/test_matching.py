@@ -14,7 +14,7 @@ from bench.duality import proven_total
 from clustermetrics import _core
 from tests import reference
 
-SOLVING = ["automatic", "paths", "bidding", "scaling"]
+SOLVING = ["automatic", "paths", "bidding", "scaling", "two_ended"]
 COUNTS = [
     st.just(1),
     st.integers(1, 3),
@@ -57,7 +57,9 @@ def test_real_weights_against_brute_force(solving, cells):
     assert total == pytest.approx(float(reference.best_matching(exact)), rel=3e-16)
     sums, _ = reference.margins(exact)
     shares = reference.best_matching({cell: n / sums[cell[0]] for cell, n in exact.items()})
-    assert _core.match_row_shares(core, 1, solving) == pytest.approx(float(shares), rel=1e-15)
+    assert _core.match_ratios(core, 1, "recall", False, solving).ratio_sum == pytest.approx(
+        float(shares), rel=1e-15
+    )
 
 
 @pytest.mark.parametrize("solving", SOLVING)
@@ -75,7 +77,9 @@ def test_against_scipy(solving, seed):
     assert_optimal(core, result)
     shares = dense / np.maximum(1, dense.sum(axis=1, keepdims=True))
     best = shares[linear_sum_assignment(shares, maximize=True)].sum()
-    assert _core.match_row_shares(core, 1, solving) == pytest.approx(best, rel=1e-13)
+    assert _core.match_ratios(core, 1, "recall", False, solving).ratio_sum == pytest.approx(
+        best, rel=1e-13
+    )
 
 
 def scans(core, result):

@@ -135,7 +135,11 @@ def test_zero_over_zero():
 def test_no_thread_count_changes_a_bit(weighted):
     true, pred = workloads.make("zipf-3e4-3e3")
     weights = np.random.default_rng(0).random(len(true)) if weighted else None
-    functions = [_core.entropies, _core.bcubed_sums, _core.match_row_shares]
+    functions = [
+        _core.entropies,
+        _core.bcubed_sums,
+        lambda *given: _core.match_ratios(*given, "recall", False).ratio_sum,
+    ]
     functions += [_core.sum_of_row_maxima, _core.sum_of_column_maxima]
     functions += [] if weighted else [_core.pair_counts, _core.expected_entropies]
     results = [

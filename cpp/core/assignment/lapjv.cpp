@@ -4,6 +4,7 @@
 
 #include "assignment/shortest_paths.hpp"
 #include "assignment/tightening.hpp"
+#include "assignment/two_ended_paths.hpp"
 
 namespace clustermetrics {
 namespace {
@@ -23,6 +24,7 @@ constexpr double kScansOfScaling = 60;
 constexpr int kQuietPhaseBits = 7;
 constexpr int kUpdatesOnTrust = 2;
 constexpr int kBitsPerPhase = 3;
+constexpr std::uint64_t kScansOfBothEnds = 100;
 
 template <class Price>
 class Solver {
@@ -49,8 +51,11 @@ public:
         switch (solving) {
             case Solving::automatic:
                 serve_directly(market, slice_);
-                if (!serve_with_updates(market, kScansOfScaling)) solve_by_scaling();
+                if (serve_with_updates(market, kScansOfScaling)) break;
+                if (!search_from_both_ends(meter_.total() + kScansOfBothEnds * scan_))
+                    solve_by_scaling();
                 break;
+            case Solving::two_ended: search_from_both_ends(kUnlimited); break;
             case Solving::paths:
                 work_.paths = ShortestPaths<Price>(market).serve(kUnlimited);
                 break;
@@ -125,6 +130,11 @@ private:
             serve_directly(market, meter_.total() - now);  // as much for bids as the update took
         }
         return true;
+    }
+
+    // Starts again, and returns whether that ended by the deadline.
+    bool search_from_both_ends(std::uint64_t deadline) {
+        return work_.two_ended = TwoEndedPaths<Price>(rows_, columns_, meter_).solve(deadline);
     }
 
     // Starts again with a coarse step, and refines it.

@@ -17,13 +17,14 @@
 namespace clustermetrics {
 
 // Tests force each way of finishing in turn.
-enum class Solving { automatic, paths, bidding, scaling };
+enum class Solving { automatic, paths, bidding, scaling, two_ended };
 
 struct SolverWork {
     std::uint64_t visits = 0;  // of cells, rows and columns
     std::uint64_t paths = 0;
     std::uint64_t price_updates = 0;
     std::uint64_t scaling_phases = 0;
+    bool two_ended = false;  // whether that search finished
 };
 
 template <class Price>

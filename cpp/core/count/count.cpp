@@ -1,6 +1,7 @@
 #include "count/count.hpp"
 
 #include "count/dense.hpp"
+#include "count/placed.hpp"
 #include "count/sparse.hpp"
 #include "count/weights.hpp"
 
@@ -13,6 +14,11 @@ Table<Count> count_codes(const Points& points, Counting counting, Runtime& runti
     if (counting == Counting::sorted) return count_sparse<Count>(points, Caching::never, runtime);
     const bool dense = counting == Counting::dense ? dense_fits<Count>(points)
                                                    : dense_pays<Count>(points, runtime);
+    if constexpr (std::is_same_v<Count, Whole>) {
+        const bool placed =
+            counting == Counting::placed ? placing_fits(points) : !dense && placing_pays(points);
+        if (placed) return count_placed(points, runtime);
+    }
     return dense ? count_dense<Count>(points, runtime)
                  : count_sparse<Count>(points, Caching::automatic, runtime);
 }
@@ -24,7 +30,7 @@ void decode(Buffer<Key>& codes, const Encoder& encoder, Runtime& runtime) {
                        });
 }
 
-// Returns the cells with their labels, but no sums.
+// Returns the cells with their labels, and their sums only if those came for free.
 template <class Count>
 Table<Count> count_labels(const ArrayView& row_labels, const ArrayView& column_labels,
                           const ArrayView* weights, CountStrategy strategy, Runtime& runtime) {
@@ -63,7 +69,7 @@ AnyTable count_points(const ArrayView& rows, const ArrayView& columns, const Arr
 
     const auto count_as = [&]<class Count>(Count) -> AnyTable {
         Table<Count> table = count_labels<Count>(rows, columns, weights, strategy, runtime);
-        table.add_up(runtime);
+        if (table.row_sums.empty()) table.add_up(runtime);
         return table;
     };
     const bool whole = !weights || (!strategy.real && weights_are_whole(*weights, runtime));

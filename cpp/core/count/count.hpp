@@ -7,8 +7,8 @@
 
 namespace clustermetrics {
 
-// Tests force each strategy in turn. `dense` still gives way if its counters do not fit.
-enum class Counting { automatic, dense, cached, sorted };
+// Tests force each strategy in turn. `dense` and `placed` still give way if they do not fit.
+enum class Counting { automatic, dense, cached, sorted, placed };
 
 struct CountStrategy {
     Counting counting = Counting::automatic;

@@ -25,10 +25,13 @@ struct Points {
 
     std::size_t size() const { return rows.labels().size(); }
 
+    void encode(std::size_t begin, std::size_t count, Index* row_codes, Index* column_codes) const {
+        if (!rows.encode(begin, count, row_codes)) throw UncodedLabel{&rows, begin, count};
+        if (!columns.encode(begin, count, column_codes)) throw UncodedLabel{&columns, begin, count};
+    }
+
     void encode(std::size_t begin, std::size_t count, CodeBlock& block) const {
-        if (!rows.encode(begin, count, block.rows.data())) throw UncodedLabel{&rows, begin, count};
-        if (!columns.encode(begin, count, block.columns.data()))
-            throw UncodedLabel{&columns, begin, count};
+        encode(begin, count, block.rows.data(), block.columns.data());
     }
 
     // A function that fetches item i of the next block of both sides.

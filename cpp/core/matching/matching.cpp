@@ -26,8 +26,8 @@ void write_columns(const Rest<Weight>& rest, const Solution<Price>& solution, In
 
 // A large table is solved twice as fast by the leading word of each weight. Returns false, with no
 // column written, unless what that may have lost is within a rounding step of the result.
-bool solve_narrowly(const Rest<Int128>& rest, Solving solving, Index* columns, SolverWork& work,
-                    Runtime& runtime) {
+bool solve_narrowly(const Rest<Int128>& rest, Int128 fixed, Solving solving, Index* columns,
+                    SolverWork& work, Runtime& runtime) {
     constexpr std::size_t kCellsInCache = std::size_t{1} << 15;
     if (rest.weights.size() < kCellsInCache) return false;
     const int digits = bit_length(*std::max_element(rest.weights.begin(), rest.weights.end()));
@@ -42,7 +42,7 @@ bool solve_narrowly(const Rest<Int128>& rest, Solving solving, Index* columns, S
         runtime);
 
     // Each pair loses under a step of 2 by the solver, and under 2 more by rounding.
-    Int128 total = 0;
+    Int128 total = fixed < Int128(0) ? (Int128(0) - fixed) >> shift : Int128(0) - (fixed >> shift);
     for (std::size_t row = 0; row < rest.rows.size(); ++row) {
         for (Offset cell = rest.row_start[row]; cell < rest.row_start[row + 1]; ++cell) {
             if (rest.columns[cell] == solution.rows[row].mate) total += narrow(cell);
@@ -72,12 +72,37 @@ void add_up(const Table<Count>& table, Matching<Count>& matching, Runtime& runti
 }
 
 template <class Count>
+void read_counts(const Table<Count>& table, Matching<Count>& matching, Runtime& runtime) {
+    matching.counts.resize(table.row_count());
+    runtime.for_ranges(table.row_count(), runtime.workers_for(8 * table.row_count()),
+                       [&](std::size_t first, std::size_t last, unsigned) {
+                           for (std::size_t row = first; row < last; ++row) {
+                               matching.counts[row] = count_at(table, row, matching.columns[row]);
+                           }
+                       });
+    add_up(table, matching, runtime);
+}
+
+template <class Count>
 Count largest_of(const Buffer<Count>& counts) {
     return vectorized([values = std::span(counts)] {
         Count largest = 0;
         for (const Count count : values) largest = std::max(largest, count);
         return largest;
     });
+}
+
+// A row may be one step short of its best profit. Rounding all prices down after one shift mends
+// that, unless the shift puts the row's own price at a whole unit. There are more shifts than rows.
+template <class Price>
+Whole safe_rounding(const Solution<Price>& solution, int bits) {
+    const std::uint64_t mask = (std::uint64_t{1} << bits) - 1;
+    std::vector<bool> is_unsafe(mask + 1);
+    for (const Member<Price>& row : solution.rows) {
+        const Int128 price = row.mate == kNoIndex ? Price(0) : solution.columns[row.mate].dual;
+        is_unsafe[(0 - price.low) & mask] = true;
+    }
+    return std::find(is_unsafe.begin(), is_unsafe.end(), false) - is_unsafe.begin();
 }
 
 template <class Price>
@@ -115,6 +140,7 @@ void solve_whole(const Table<Whole>& table, Rest<Whole>& rest, MatchStrategy str
     for (std::size_t i = 0; strategy.keep_prices && i < rest.column_labels.size(); ++i) {
         matching.prices[rest.column_labels[i]] = solution.columns[i].dual;
     }
+    if (strategy.keep_prices) matching.rounding = safe_rounding(solution, bits);
 }
 
 // Maximises the sum of weigh(count, row sum, column sum). A singleton has a count and a sum of 1.
@@ -139,44 +165,118 @@ Matching<Count> match_weighed(const Table<Count>& table, const Weigh& weigh, Wei
     Matching<Count> matching;
     matching.columns = match_weights(table.row_start, table.columns, table.column_count(),
                                      std::move(weights), kind, solving, matching.work, runtime);
-    matching.counts.resize(table.row_count());
-    table.for_row_ranges(runtime, workers, [&](std::size_t first, std::size_t last, unsigned) {
-        for (std::size_t row = first; row < last; ++row) {
-            matching.counts[row] = count_at(table, row, matching.columns[row]);
-        }
-    });
-    add_up(table, matching, runtime);
+    read_counts(table, matching, runtime);
     return matching;
 }
 
-// How a count and a ratio share the digits of one weight. The count lies so far above the ratio
-// that the ratios of all rows together cannot outweigh one unit of it.
-struct Digits {
-    int ratio;
-    int count;  // below the largest, for real counts
-    int shift;
+// The cells that a matching with the largest sum of counts can hold, and which ends it must cover.
+struct TightCells {
+    Buffer<Offset> row_start;
+    Buffer<Index> columns;
+    Buffer<Whole> counts;
+    Buffer<Whole> profits, prices;  // the exact duals. An end with a positive one is always matched
 };
 
-template <class Count>
-Digits digits_for(const Table<Count>& table) {
-    // One more than the rows need, for the slack.
-    const int gap =
-        scale_bits(std::min(table.row_count(), table.column_count() + table.singletons.size())) + 1;
-    const int room = kWeightBits<Int128> - 1 - gap;
-    if constexpr (std::is_same_v<Count, Whole>) {
-        const int ratio = std::min(kRatioBits, room - bit_length(largest_of(table.column_sums)));
-        return {ratio, 0, ratio + gap};
-    } else {
-        const int count = std::min(std::numeric_limits<double>::digits + 3, 3 * room / 5);
-        return {room - count - 1, count, room - count - 1 + gap};
+TightCells tight_cells(const Table<Whole>& table, const Matching<Whole>& best, Runtime& runtime) {
+    TightCells tight{
+        {0}, {}, {}, Buffer<Whole>(table.row_count()), Buffer<Whole>(table.column_count())};
+    runtime.in_order(tight.prices.size(), [&](std::size_t column) {
+        tight.prices[column] =
+            static_cast<Whole>(((best.prices[column] + best.rounding) >> best.scale_bits).low);
+    });
+    tight.columns.resize(table.cell_count() + 1);
+    tight.counts.resize(table.cell_count() + 1);
+    Offset kept = 0;
+    runtime.in_order(table.row_count(), [&](std::size_t row) {
+        const Index mate = best.columns[row];
+        const Whole profit = tight.profits[row] =
+            best.counts[row] - (mate == kNoIndex ? 0 : tight.prices[mate]);
+        for (Offset cell = table.row_start[row]; cell < table.row_start[row + 1]; ++cell) {
+            const Index column = tight.columns[kept] = table.columns[cell];
+            tight.counts[kept] = table.counts[cell];
+            kept += table.counts[cell] - profit == tight.prices[column];
+        }
+        tight.row_start.push_back(kept);
+    });
+    tight.columns.resize(kept);
+    return tight;
+}
+
+// The largest sum of ratios among the matchings with the largest sum of counts.
+//
+// Those are the matchings of tight cells that cover each end with a positive dual, so such ends
+// earn a bonus. One above the sum of all ratios is sure to suffice, but costs digits. A small one
+// nearly always does, and the sum of the counts proves it.
+Matching<Whole> break_ties(const Table<Whole>& table, Ratio ratio, Solving solving,
+                           Runtime& runtime) {
+    constexpr int kFirstBonusBits = 1, kBitsPerAttempt = 5;
+    Matching<Whole> matching = match_counts(table, {solving, 32, true}, runtime);
+    const Whole most = matching.total;
+    const TightCells tight = tight_cells(table, matching, runtime);
+    matching.prices = Buffer<Int128>();
+    const unsigned workers = runtime.workers_for(8 * tight.columns.size());
+    for (int bits = kFirstBonusBits;; bits += kBitsPerAttempt) {
+        // No column's weights may add up to more digits than the solver has.
+        const int lost = std::max(
+            0, kRatioBits + bits + 2 + scale_bits(table.row_count()) - kWeightBits<Int128>);
+        const Int128 bonus = Int128(1) << (kRatioBits + bits - lost);
+        const auto bonus_for = [&](Whole dual) { return dual > 0 ? bonus : Int128(0); };
+        const auto fallback_of = [&](std::size_t row) {
+            if (table.singletons_in(row) == 0 || tight.profits[row] != 1) return Int128(0);
+            return bonus + (ratio_of<Whole>(ratio, 1, table.row_sums[row], 1) >> lost);
+        };
+        Buffer<Int128> weights(tight.columns.size());
+        for_row_ranges(tight.row_start, runtime, workers, [&](auto first, auto last, unsigned) {
+            for (std::size_t row = first; row < last; ++row) {
+                const Int128 fallback = fallback_of(row);
+                for (Offset cell = tight.row_start[row]; cell < tight.row_start[row + 1]; ++cell) {
+                    const Index column = tight.columns[cell];
+                    const Int128 share = ratio_of(ratio, tight.counts[cell], table.row_sums[row],
+                                                  table.column_sums[column]);
+                    const Int128 weight = bonus_for(tight.profits[row]) +
+                                          bonus_for(tight.prices[column]) + (share >> lost);
+                    weights[cell] = std::max(weight, fallback) - fallback;
+                }
+            }
+        });
+        Int128 fixed = 0;
+        for (const Whole price : tight.prices) fixed += bonus_for(price);
+        for (std::size_t row = 0; row < table.row_count(); ++row)
+            fixed += bonus_for(tight.profits[row]) - fallback_of(row);
+        SolverWork work;
+        matching.columns =
+            match_weights(tight.row_start, tight.columns, table.column_count(), std::move(weights),
+                          Weights::ratios, solving, work, runtime, fixed);
+        matching.work.visits += work.visits;
+        read_counts(table, matching, runtime);
+        if (matching.total == most) return matching;
+        if (bits > scale_bits(table.row_count()))
+            throw std::logic_error("The duals are not exact.");
     }
+}
+
+// Fractional counts have no exact duals. Here a count lies so far above its ratio, in one weight,
+// that the ratios of all rows together cannot outweigh its last digit.
+Matching<Real> break_ties(const Table<Real>& table, Ratio ratio, Solving solving,
+                          Runtime& runtime) {
+    // One more than the rows need, for the slack.
+    const int gap = scale_bits(std::min(table.row_count(), table.column_count())) + 1;
+    const int room = kWeightBits<Int128> - 1 - gap;
+    const int count_bits = std::min(std::numeric_limits<double>::digits + 3, 3 * room / 5);
+    const int ratio_bits = room - count_bits - 1;
+    const FixedPoint scale(largest_of(table.column_sums), count_bits);
+    const auto weigh = [&](Real n, Real a, Real b) {
+        return (scale.from(n) << (ratio_bits + gap)) +
+               (ratio_of(ratio, n, a, b) >> (kRatioBits - ratio_bits));
+    };
+    return match_weighed(table, weigh, Weights::ranked, solving, runtime);
 }
 
 }  // namespace
 
 Buffer<Index> match_weights(std::span<const Offset> row_start, std::span<const Index> columns,
                             std::size_t column_count, Buffer<Int128> weights, Weights kind,
-                            Solving solving, SolverWork& work, Runtime& runtime) {
+                            Solving solving, SolverWork& work, Runtime& runtime, Int128 fixed) {
     const bool may_round = kind != Weights::ranked;
     const int slack_bits = kind == Weights::reals ? 0 : kRatioSlackBits;
     Buffer<Index> chosen(row_start.size() - 1);
@@ -192,9 +292,11 @@ Buffer<Index> match_weights(std::span<const Offset> row_start, std::span<const I
                                        solving == Solving::automatic, chosen.data(),
                                        chosen_weights.data(), runtime);
         weights = Buffer<Int128>();
+        for (const Int128 weight : chosen_weights) fixed -= weight;
     }
     if (rest.rows.empty()) return chosen;
-    if (may_round && solve_narrowly(rest, solving, chosen.data(), work, runtime)) return chosen;
+    if (may_round && solve_narrowly(rest, fixed, solving, chosen.data(), work, runtime))
+        return chosen;
     const Solution<Int128> solution =
         solve_lapjv<Int128>({rest.row_start, rest.columns, rest.column_labels.size(),
                              std::move(rest.weights), slack_bits},
@@ -243,19 +345,10 @@ Matching<Real> match_counts(const Table<Real>& table, MatchStrategy strategy, Ru
 template <class Count>
 Matching<Count> match_ratios(const Table<Count>& table, Ratio ratio, bool counts_first,
                              MatchStrategy strategy, Runtime& runtime) {
-    const Digits digits = counts_first ? digits_for(table) : Digits{kRatioBits, 0, 0};
-    const FixedPoint scale(static_cast<double>(largest_of(table.column_sums)), digits.count);
-    const auto weigh = [&](Count n, Count a, Count b) {
-        const Int128 second = ratio_of(ratio, n, a, b) >> (kRatioBits - digits.ratio);
-        if (!counts_first) return second;
-        if constexpr (std::is_same_v<Count, Whole>) {
-            return (Int128(n) << digits.shift) + second;
-        } else {
-            return (scale.from(n) << digits.shift) + second;
-        }
-    };
-    Matching<Count> matching = match_weighed(
-        table, weigh, counts_first ? Weights::ranked : Weights::ratios, strategy.solving, runtime);
+    const auto weigh = [&](Count n, Count a, Count b) { return ratio_of(ratio, n, a, b); };
+    Matching<Count> matching =
+        counts_first ? break_ties(table, ratio, strategy.solving, runtime)
+                     : match_weighed(table, weigh, Weights::ratios, strategy.solving, runtime);
 
     const FixedPoint sum_scale(1, kRatioBits);
     const auto term = [&](std::size_t row) {

@@ -26,6 +26,7 @@ struct Matching {
     // optimality.
     Buffer<Int128> prices;
     int scale_bits = 0;
+    Whole rounding = 0;  // added before the scale is taken off, it makes the prices exact
     SolverWork work;
 };
 
@@ -47,9 +48,10 @@ inline constexpr int kRatioSlackBits = 3;
 enum class Weights { reals, ratios, ranked };
 
 // For each row, its column in the heaviest matching, or kNoIndex. No column's weights add up to
-// more than kWeightBits digits. Writes the solver's work to `work`.
+// more than kWeightBits digits. Writes the solver's work to `work`. `fixed` is a part of the
+// best sum that is known, and that does not count towards its precision.
 Buffer<Index> match_weights(std::span<const Offset> row_start, std::span<const Index> columns,
                             std::size_t column_count, Buffer<Int128> weights, Weights kind,
-                            Solving solving, SolverWork& work, Runtime& runtime);
+                            Solving solving, SolverWork& work, Runtime& runtime, Int128 fixed = 0);
 
 }  // namespace clustermetrics

@@ -40,4 +40,4 @@ def normalized_accuracy(sums: Sums) -> float:
         # The formula divides by zero. A class kept whole is perfect; a split one scores 0, as
         # it does in ARI and NMI.
         return float(sums.table.n_columns + sums.table.singleton_total <= 1)
-    return (sums.get(_core.match_row_shares) - 1) / (classes - 1)
+    return (sums.matched("recall", counts_first=False).ratio_sum - 1) / (classes - 1)
