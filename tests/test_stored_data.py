@@ -1,4 +1,4 @@
-"""What releases 1.0.0 and 1.1.0 wrote into tests/data/v1 opens, whole. It is never written again."""
+"""What releases 1.0.0 and 1.1.0 wrote into tests/data/v1 opens, whole. It is never rewritten."""
 
 import pickle
 import shutil

@@ -207,10 +207,10 @@ def test_thresholds(data, ids, missing):
     scores = [data.draw(score) for _ in pairs]
     points = list(dict.fromkeys([*true, *(x for pair in pairs for x in pair)]))
     arguments = draw_partition(data, true), draw_pairs_container(data, pairs), scores, CUT_METRICS
-    if missing == "raise" and len(points) > len(true):
-        assert "not among the ids" in refused(cm.evaluate_thresholds, *arguments)
-    elif not all(x < math.inf for x in scores):
+    if any(map(math.isnan, scores)) or set(scores) == {math.inf}:
         assert "scores holds" in refused(cm.evaluate_thresholds, *arguments, missing=missing)
+    elif missing == "raise" and len(points) > len(true):
+        assert "not among the ids" in refused(cm.evaluate_thresholds, *arguments)
     else:
         links = {
             level: [pair for pair, x in zip(pairs, scores, strict=True) if x >= level]
