@@ -30,16 +30,26 @@ endif()
 # The core is its own target, without Python's headers, so it cannot come to depend on them.
 find_package(Threads REQUIRED)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS cpp/core/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX /cpp/core/distances/)
 add_library(clustermetrics_core STATIC ${core_sources})
 target_include_directories(clustermetrics_core PUBLIC cpp/core)
 target_link_libraries(clustermetrics_core PUBLIC Threads::Threads)
 target_precompile_headers(clustermetrics_core PRIVATE cpp/core/base/runtime.hpp cpp/core/table.hpp)
 
+# Distances are bounded with room for rounding, so they may fuse and vectorise what exact sums may not.
+file(GLOB distance_sources CONFIGURE_DEPENDS cpp/core/distances/*.cpp)
+add_library(clustermetrics_distances STATIC ${distance_sources})
+target_link_libraries(clustermetrics_distances PUBLIC clustermetrics_core)
+if(NOT MSVC)
+  target_compile_options(clustermetrics_distances PRIVATE -ffp-contract=fast -fno-math-errno
+                                                          -fno-trapping-math)
+endif()
+
 set(PYBIND11_FINDPYTHON ON)
 find_package(pybind11 CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
 pybind11_add_module(_core ${binding_sources})
-target_link_libraries(_core PRIVATE clustermetrics_core)
+target_link_libraries(_core PRIVATE clustermetrics_core clustermetrics_distances)
 # Nearly all of the time that a binding takes to compile goes to pybind11's headers.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CLUSTERMETRICS_SANITIZE)

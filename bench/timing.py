@@ -71,6 +71,12 @@ def in_child(job: Job, seconds: float | None = None) -> Any:
     return result
 
 
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """For a peer whose threads would stay behind, and hang in the forks that follow."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
 def capped(prepare: Callable[..., Job], *inputs: Any, seconds: float = PEER_SECONDS) -> Timed:
     """Time a peer under the caps. `prepare` brings the inputs to the form it likes, untimed."""
 

@@ -28,8 +28,14 @@ NAMES = [
     "rand_score",
     "v_measure_score",
 ]
+WITHOUT_TRUTH = [
+    "calinski_harabasz_score",
+    "davies_bouldin_score",
+    "silhouette_samples",
+    "silhouette_score",
+]
 
-# These exercise only sklearn's own internals or its unsupervised metrics.
+# These exercise only sklearn's own internals.
 UNRELATED_TESTS = {
     "test_generalized_average",
     "test_entropy",
@@ -38,8 +44,8 @@ UNRELATED_TESTS = {
     "test_check_clustering_error",
     "test_array_api_compliance",
     "test_symmetric_non_symmetric_union",
+    "test_silhouette_reduce",
 }
-UNRELATED_PARAMS = ("silhouette", "calinski", "davies")
 
 calls = Counter()
 patch = pytest.MonkeyPatch()
@@ -57,7 +63,7 @@ def _counted(name, func):
 
 def pytest_configure(config):
     spaces = [importlib.import_module(m) for m in ("sklearn.metrics", "sklearn.metrics.cluster")]
-    for name in NAMES:
+    for name in NAMES + WITHOUT_TRUTH:
         function = _counted(name, getattr(clustermetrics, name))
         for space in spaces:
             if hasattr(space, name):
@@ -71,9 +77,7 @@ def pytest_unconfigure(config):
 def pytest_collection_modifyitems(config, items):
     keep, drop = [], []
     for item in items:
-        base, _, params = item.name.partition("[")
-        unrelated = base in UNRELATED_TESTS or any(p in params for p in UNRELATED_PARAMS)
-        (drop if unrelated else keep).append(item)
+        (drop if item.name.partition("[")[0] in UNRELATED_TESTS else keep).append(item)
     config.hook.pytest_deselected(items=drop)
     items[:] = keep
 

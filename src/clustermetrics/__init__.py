@@ -40,6 +40,13 @@ if _typing.TYPE_CHECKING:
     from . import plot as plot
     from ._api.accumulator import Accumulator
     from ._api.cuts import evaluate_cuts, evaluate_thresholds
+    from ._api.internal import (
+        calinski_harabasz_score,
+        davies_bouldin_score,
+        evaluate_internal,
+        silhouette_samples,
+        silhouette_score,
+    )
     from ._api.objects import ObjectMatches, match_objects
     from ._api.partition import Partition
     from ._api.sample import evaluate_sample
@@ -58,12 +65,15 @@ __all__ = [
     "Partition",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
+    "calinski_harabasz_score",
     "clustering_accuracy",
     "completeness_score",
     "contingency",
     "contingency_matrix",
+    "davies_bouldin_score",
     "evaluate",
     "evaluate_cuts",
+    "evaluate_internal",
     "evaluate_sample",
     "evaluate_thresholds",
     "expected_mutual_information",
@@ -76,6 +86,8 @@ __all__ = [
     "pair_confusion_matrix",
     "purity_score",
     "rand_score",
+    "silhouette_samples",
+    "silhouette_score",
     "v_measure_score",
 ]
 
@@ -84,10 +96,15 @@ _DEFERRED = {
     "Accumulator": "accumulator",
     "ObjectMatches": "objects",
     "Partition": "partition",
+    "calinski_harabasz_score": "internal",
+    "davies_bouldin_score": "internal",
     "evaluate_cuts": "cuts",
+    "evaluate_internal": "internal",
     "evaluate_sample": "sample",
     "evaluate_thresholds": "cuts",
     "match_objects": "objects",
+    "silhouette_samples": "internal",
+    "silhouette_score": "internal",
 }
 
 

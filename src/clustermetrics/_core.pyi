@@ -125,8 +125,6 @@ def match_ratios(
 ) -> RatioMatch:
     """The largest sum of ratios; with `counts_first`, among the matchings that reach ACC."""
 
-def match_row_shares(table: Table, threads: int, solving: _Solving = ...) -> float: ...
-
 # Classes, clusters and objects
 
 THRESHOLD_UNIT: Final[int]
@@ -304,16 +302,87 @@ def sweep_sampled_pairs(
 ) -> SampleSums:
     """`entities` has each record's place among `weights`, or a negative number if it has none."""
 
+# Points with coordinates. Codes give each point's cluster, or -1, and lengths follow the scale.
+
+_Points: TypeAlias = tuple[NDArray[Any], float, bool]
+_Centroids: TypeAlias = tuple[
+    _Points, NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]
+]
+# To the rest of each point's own cluster, and to the nearest other.
+_Means: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
+_Report: TypeAlias = Callable[[int, int], None] | None
+
+def largest_magnitude(values: NDArray[Any], threads: int, /) -> float: ...
+def loaded(points: _Points, /) -> NDArray[np.float64]:
+    """Flat, and scaled or brought to length 1."""
+
+def moments(
+    points: _Points, codes: NDArray[Any], clusters: int, threads: int, /
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """The fields of the centroids after their anchors, which are the points."""
+
+def distances_to_centroids(
+    points: _Points, codes: NDArray[Any], centroids: _Centroids, threads: int, /
+) -> NDArray[np.float64]: ...
+def squares_between(centroids: _Centroids, threads: int, /) -> float: ...
+def worst_ratios(centroids: _Centroids, spreads: Any, threads: int, /) -> NDArray[np.float64]: ...
+def mean_squares(
+    points: _Points, codes: NDArray[Any], centroids: _Centroids, threads: int, /
+) -> _Means: ...
+def mean_distances(
+    points: _Points,
+    codes: NDArray[Any],
+    centroids: _Centroids,
+    rows: NDArray[Any] | None,
+    report: _Report,
+    threads: int,
+    skipping: Literal["automatic", "centroids", "axes", "factor", "members", "none"] = ...,
+) -> _Means: ...
+def visits_within(
+    points: _Points, codes: NDArray[Any], centroids: _Centroids, limits: Any, threads: int, /
+) -> NDArray[np.int32]:
+    """A cluster and a point in turn, for each other centroid that may be within a point's limit."""
+
+def sum_visits(
+    points: _Points,
+    codes: NDArray[Any],
+    centroids: _Centroids,
+    queries: _Points,
+    visits: NDArray[Any],
+    threads: int,
+    /,
+) -> NDArray[np.float64]: ...
+def add_by_cluster(distances: NDArray[Any], codes: NDArray[Any], sums: NDArray[Any], /) -> None: ...
+
+@final
+class SparseClusters:
+    def __init__(
+        self,
+        starts: NDArray[np.int64],
+        columns: NDArray[np.int32],
+        values: NDArray[np.float64],
+        width: int,
+        codes: NDArray[Any],
+        clusters: int,
+        threads: int,
+        /,
+    ) -> None: ...
+    def variances(self) -> NDArray[np.float64]: ...
+    def squares_between(self) -> float: ...
+    def worst_ratios(self) -> NDArray[np.float64]: ...
+    def mean_squares(self, unit: bool, /) -> _Means: ...
+    def mean_distances(self, rows: NDArray[Any] | None, report: _Report, /) -> _Means: ...
+
 # For tests: each strategy by name, with the dual prices and the work done
 
-_Solving: TypeAlias = Literal["automatic", "paths", "bidding", "scaling"]
+_Solving: TypeAlias = Literal["automatic", "paths", "bidding", "scaling", "two_ended"]
 
 def count_forced(
     rows: NDArray[Any],
     columns: NDArray[Any],
     weights: NDArray[Any] | None,
     threads: int,
-    counting: Literal["automatic", "dense", "cached", "sorted"],
+    counting: Literal["automatic", "dense", "cached", "sorted", "placed"],
     coding: Literal["automatic", "dictionary"],
     /,
 ) -> Table: ...

@@ -17,16 +17,17 @@ from sklearn.model_selection import GridSearchCV
 
 import clustermetrics as cm
 from tests.helpers import label_pairs
-from tests.sklearn_swap import NAMES
+from tests.sklearn_swap import NAMES, WITHOUT_TRUTH
 
 TAKE_LABELS = [name for name in NAMES if name != "expected_mutual_information"]
+SUITES = ("supervised", "unsupervised", "common")
 IS_CURRENT = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 
 
 @pytest.mark.process
 def test_scikit_learns_own_tests(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # the calls are counted in one process
-    modules = [f"sklearn.metrics.cluster.tests.test_{name}" for name in ("supervised", "common")]
+    modules = [f"sklearn.metrics.cluster.tests.test_{name}" for name in SUITES]
     settings = tmp_path / "pytest.ini"
     settings.write_text("[pytest]\n")
     command = [sys.executable, "-m", "pytest", "-q", "-c", settings, "-p", "tests.sklearn_swap"]
@@ -48,7 +49,7 @@ OPTIONS = ("sample_weight", "ignore", "noise", "noise_as", "missing", "n_threads
 
 
 @pytest.mark.skipif(not IS_CURRENT, reason="the contract is that of scikit-learn 1.9")
-@pytest.mark.parametrize("name", TAKE_LABELS)
+@pytest.mark.parametrize("name", TAKE_LABELS + WITHOUT_TRUTH)
 def test_signatures(name):
     def described(function):
         parameters = inspect.signature(function).parameters.values()

@@ -40,7 +40,8 @@ enum class VectorLevel { baseline, avx2, avx512 };
 
 inline VectorLevel supported_vector_level() {
     __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) {
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") ||
+        !__builtin_cpu_supports("fma")) {
         return VectorLevel::baseline;
     }
     const bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&

@@ -48,6 +48,22 @@ labels_true, labels_pred : array-like, mapping or Partition
     The true class and the predicted cluster of each point, as lists, arrays, columns or Dask
     collections of equal length, or as images of equal shape. Mappings from id to label, lists
     of sets and partitions with ids are joined by id.""",
+    "points": """
+X : array-like, DataFrame or sparse matrix of shape (N, d)
+    The coordinates of each point. A memory map, or a zarr, HDF5 or Dask array, is read in blocks.
+labels : array-like, mapping or Partition
+    The cluster of each row of X. Labels with ids are joined to the index of a DataFrame, and
+    otherwise their ids are positions.""",
+    "distance": """
+"euclidean", "sqeuclidean" and "cosine" are compiled. With "precomputed", X is the square
+matrix of distances. scikit-learn's other names, and a function of two rows, need SciPy.""",
+    "ignore_cluster": """
+ignore : label or list of labels, optional
+    Points with one of these labels are left out, such as the noise -1 of DBSCAN.""",
+    "missing_cluster": """
+missing : {"raise", "drop", "noise"}, default "raise"
+    What to do about a label that is None, NaN or masked. "raise" refuses it, and the other two
+    leave the point out.""",
     "metrics": """
 metrics : str or list of str, optional
     The names of the scores, as for `evaluate`. The default is acc, nmi, ari and purity.""",

@@ -13,7 +13,7 @@ from typing import NoReturn
 from .. import __version__
 from .._base.wording import on_command_line
 from .._report.markup import one_line
-from . import demo, objects, score, table
+from . import demo, internal, objects, score, table
 
 
 class _Parser(argparse.ArgumentParser):
@@ -28,7 +28,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
-    for name, module in (("score", score), ("table", table), ("objects", objects), ("demo", demo)):
+    for module in (score, internal, table, objects, demo):
+        name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
         )

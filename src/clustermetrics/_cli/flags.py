@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import get_args
 
 from .._api.files import options_for
 from .._base.options import AverageMethod, MissingRule, NoiseRule, Options
@@ -18,7 +18,7 @@ def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
     add(
         "-m",
         "--metrics",
-        type=_names,
+        type=names,
         action="extend",
         metavar="A,B",
         help=f"all, or any of {', '.join(METRICS)} (default: {default_metrics})",
@@ -46,16 +46,19 @@ def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
     add("--n-threads", "--threads", type=positive, metavar="N", help="(default: all cores)")
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
+def add_reading(
+    parser: argparse.ArgumentParser, first: str = "truth", second: str = "pred"
+) -> None:
+    examples = f"--{first}-on or --{second}-sep"
     add = parser.add_argument_group(
-        "reading", "Each of these also comes for one side alone, such as --truth-on or --pred-sep."
+        "reading", f"Each of these also comes for one side alone, such as {examples}."
     ).add_argument
-    for side in ("", "truth-", "pred-"):
+    for side in ("", f"{first}-", f"{second}-"):
 
         def shown(text: str, side: str = side) -> str:
             return argparse.SUPPRESS if side else text
 
-        add(f"--{side}on", type=_names, metavar="ID,...", help=shown("join by these columns"))
+        add(f"--{side}on", type=names, metavar="ID,...", help=shown("join by these columns"))
         add(
             f"--{side}sep",
             type=_separator,
@@ -95,7 +98,7 @@ def options_of(args: argparse.Namespace, pair: Pair) -> Options:
     return options_for(pair, args.ignore, args.noise, args.noise_as, args.missing, args.n_threads)
 
 
-def reading_of(args: argparse.Namespace, side: Literal["truth", "pred"]) -> Reading:
+def reading_of(args: argparse.Namespace, side: str) -> Reading:
     values = {}
     for name in Reading._fields:
         own = getattr(args, f"{side}_{name}")
@@ -134,7 +137,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def _names(text: str) -> list[str]:
+def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 

@@ -87,7 +87,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         )
         comparison.add(pair.true, pair.weights, pair.groups, pair.pred, options, table)
         extras.append(details.of_table(table, args))
-    names = _names([pair.variable for pair in pairs])
+    names = short_names([pair.variable for pair in pairs])
     labels = comparison.group_labels
     keys = [{}] if labels is None else [{"group": label} for label in labels]
     records = [
@@ -110,7 +110,7 @@ def _run_on_sample(args: argparse.Namespace, notes: list[str]) -> str:
     if args.confidence is None:
         args.confidence = DEFAULT_CONFIDENCE
     variables, found = zip(*sample.estimated(args, metrics, notes), strict=True)
-    records = [{"method": name, **x} for name, x in zip(_names(variables), found, strict=True)]
+    records = [{"method": name, **x} for name, x in zip(short_names(variables), found, strict=True)]
     if args.plot:
         save_scores(args.plot, records, metrics)
     if args.format not in ("json", "csv"):  # the grid has a column for paired tests
@@ -130,7 +130,7 @@ def _output(records: list[Record], metrics: Sequence[str], args: argparse.Namesp
     return "\n".join(render(grid, args.format) for grid in grids)
 
 
-def _names(predictions: Sequence[Variable]) -> list[str]:
+def short_names(predictions: Sequence[Variable]) -> list[str]:
     """The shortest names that tell the predictions apart."""
     is_one_file = len({column.path for column in predictions}) == 1
     is_named = is_one_file and not any(x.name.isdecimal() or not x.name for x in predictions)

@@ -88,6 +88,8 @@ METRICS |= {
     "psi": Metric(sets.pair_sets_index, "Pair sets index"),
 }
 DEFAULT_METRICS = ("acc", "nmi", "ari", "purity")
+# They need no truth, but the points. Programs pass METRICS to `evaluate`, so these stay out of it.
+INTERNAL_METRICS = ("silhouette", "calinski_harabasz", "davies_bouldin")
 _AS_PRINTED = {"pur": "purity"}
 
 
@@ -131,6 +133,23 @@ def parse_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
                 f'metrics has the unknown name {name!r}. Use "all", or any of {", ".join(METRICS)}.'
             )
         names += GENERAL_METRICS if plain == "all" else [plain]
+    if not names:
+        raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
+    return list(dict.fromkeys(names))
+
+
+def parse_internal_metrics(metrics: str | Iterable[str]) -> Sequence[str]:
+    names: list[str] = []
+    for name in (
+        metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
+    ):
+        plain = name.lower() if isinstance(name, str) else ""
+        if plain not in (*INTERNAL_METRICS, "all"):
+            raise InvalidParameterError(
+                f'metrics has the unknown name {name!r}. Without a truth use "all", or any of '
+                f"{', '.join(INTERNAL_METRICS)}."
+            )
+        names += INTERNAL_METRICS if plain == "all" else [plain]
     if not names:
         raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
     return list(dict.fromkeys(names))

@@ -1,0 +1,149 @@
+"""The scores without a truth, beside scikit-learn and a recipe in torch."""
+
+from __future__ import annotations
+
+import functools
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn import metrics
+
+import clustermetrics as cm
+
+from ..points import make
+from ..report import MISSED, Rows, at_least, at_most, duration, number
+from ..timing import Timed, best_of, in_fresh_process, peak_bytes
+
+# Times as fast as scikit-learn, with AVX-512. Without it, half of that is asked.
+TARGETS = {
+    "fashion50": 150,
+    "fashion50:30": 300,
+    "fashion50:200": 400,
+    "pixels3:16": 1000,
+    "tokens384:30": 25,
+    "fashion784": 15,
+    "mixture-1e6-50-100": 700,
+    "shuffled-3e4-50-10": 30,
+}
+SHAPES = [
+    f"{kind}-{n}-{d}-{k}"
+    for n in (1000, 12_000)
+    for d in (2, 100, 768)
+    for kind, k in (("chance", 2), ("chance", n // 50), ("chance", n // 3), ("tiny", n // 2))
+]
+PEER_POINTS = 20_000
+CHECKED_POINTS = 100
+
+
+def _share_of_target() -> float:
+    return 1 if "avx512f" in Path("/proc/cpuinfo").read_text() else 0.5
+
+
+def torch_silhouettes(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    import torch
+
+    X, codes = torch.from_numpy(points), torch.from_numpy(labels).unique(return_inverse=True)[1]
+    sizes, found = torch.bincount(codes), []
+    members = torch.nn.functional.one_hot(codes).to(X.dtype)
+    for rows, own in zip(X.split(256), codes.split(256), strict=True):
+        sums, cells = torch.cdist(rows, X) @ members, (torch.arange(len(rows)), own)
+        within = sums[cells] / (sizes[own] - 1).clamp(min=1)
+        sums[cells] = torch.inf
+        nearest = (sums / sizes).amin(dim=1)
+        found.append((nearest - within) / torch.maximum(nearest, within) * (sizes[own] > 1))
+    return torch.cat(found).numpy()
+
+
+def check_some(found: np.ndarray, X: np.ndarray, labels: np.ndarray, metric: str) -> None:
+    """Against SciPy's differences in float64."""
+    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    rows = np.random.default_rng(0).choice(len(X), CHECKED_POINTS, replace=False)
+    between = np.hstack([cdist(X[rows], part, metric) for part in np.array_split(X, 20)])
+    for row, distances in zip(rows, between, strict=True):
+        sums, own = np.bincount(codes, distances), codes[row]
+        within, nearest = sums[own] / max(sizes[own] - 1, 1), np.delete(sums / sizes, own).min()
+        right = (nearest - within) / max(nearest, within) * (sizes[own] > 1)
+        assert abs(found[row] - right) < 1e-5, f"We answer {found[row]}, and SciPy {right}."
+
+
+def _memory(job: functools.partial, X: np.ndarray) -> str:
+    peak, bound = peak_bytes(job) / 1e6, (X.nbytes + 64 * len(X)) / 1e6 + 64
+    return f"{peak:,.0f} (≤ {bound:,.0f})" + f" {MISSED}" * (peak > bound)
+
+
+def _timed_in_torch(points: np.ndarray, labels: np.ndarray) -> Timed:
+    torch_silhouettes(points[:100], labels[:100])
+    return best_of(functools.partial(torch_silhouettes, points, labels), enough=3)[0]
+
+
+def silhouette() -> Rows:
+    yield (
+        "Points",
+        "Shape",
+        "Clusters",
+        "Our time",
+        "scikit-learn ÷ ours",
+        "torch ÷ ours",
+        "Peak MB",
+    )
+    for name, target in TARGETS.items():
+        X, labels = make(name)
+        rows = np.random.default_rng(0).permutation(len(X))[:PEER_POINTS]
+        sample, scale = (X[rows], labels[rows]), (len(X) / len(rows)) ** 2
+        job = functools.partial(cm.silhouette_samples, X, labels)
+        ours, theirs = best_of(job, functools.partial(metrics.silhouette_score, *sample), enough=5)
+        recipe = in_fresh_process(_timed_in_torch, *sample)
+        check_some(ours.answer, X, labels, "euclidean")
+        for answer in (theirs.answer, recipe.answer.mean()):
+            assert abs(cm.silhouette_score(*sample) - answer) < 1e-4
+        yield (
+            name,
+            "{:,} x {:,}".format(*X.shape),
+            f"{len(np.unique(labels)):,}",
+            duration(ours),
+            at_least(scale * theirs.seconds / ours.seconds, target * _share_of_target()),
+            number(scale * recipe.seconds / ours.seconds),
+            _memory(job, X),
+        )
+
+
+def shapes() -> Rows:
+    yield "Points", "Our time", "scikit-learn ÷ ours", "The same in float64"
+    for name in SHAPES:
+        X, labels = make(name)
+        row, target = [name], (5 if X.shape[1] <= 100 else 1) * _share_of_target()
+        for points, share in ((X, 1), (X.astype(float), 0.5)):
+            ours, theirs = best_of(
+                *(functools.partial(x.silhouette_score, points, labels) for x in (cm, metrics)),
+                enough=1,
+            )
+            assert abs(ours.answer - theirs.answer) < 1e-5
+            row += [duration(ours)] * (points is X)
+            row.append(at_least(theirs.seconds / ours.seconds, target * share))
+        yield row
+
+
+def centroids() -> Rows:
+    X, labels = make("mixture-1e6-50-100")
+    means = np.array([X[labels == label].mean(axis=0) for label in np.unique(labels)])
+    nearest = functools.partial(metrics.pairwise_distances_argmin, X, means)
+    yield "Score of a million points", "Our time", "Beside", "Ours ÷ that", "Peak MB"
+    for name in ("calinski_harabasz_score", "davies_bouldin_score"):
+        job = functools.partial(getattr(cm, name), X, labels)
+        ours, read = best_of(job, X.max)
+        assert abs(ours.answer / getattr(metrics, name)(X.astype(float), labels) - 1) < 1e-9
+        ratio = at_most(ours.seconds / read.seconds, 5)
+        yield f"`{name}`", duration(ours), "`X.max()`", ratio, _memory(job, X)
+    beside = "`pairwise_distances_argmin`"
+    for metric in ("cosine", "sqeuclidean"):
+        job = functools.partial(cm.silhouette_samples, X, labels, metric=metric)
+        ours, theirs = best_of(job, nearest)
+        check_some(ours.answer, X, labels, metric)
+        ratio = at_most(ours.seconds / theirs.seconds, 1)
+        yield f"Exact `{metric}` silhouette", duration(ours), beside, ratio, _memory(job, X)
+    job = functools.partial(cm.evaluate_internal, X, labels, "silhouette", tolerance=0.001)
+    ours, theirs = best_of(job, nearest)
+    assert abs(ours.answer["silhouette"] - cm.silhouette_score(X, labels)) < 0.001
+    ratio = at_most(ours.seconds / theirs.seconds, 2)
+    yield "Silhouette with `tolerance=0.001`", duration(ours), beside, ratio, _memory(job, X)

@@ -1,0 +1,35 @@
+// The centroid and the spread of each cluster, in one pass over the points.
+//
+// A cluster is cut into segments of a fixed length, each summed from its own first point, and
+// merged in order as by Chan, Golub and LeVeque. So no bit depends on the threads.
+#pragma once
+
+#include "distances/points.hpp"
+
+namespace clustermetrics {
+
+// The fields of Centroids, with the points themselves for anchors.
+struct Moments {
+    Buffer<Index> anchor_rows, offset_rows;
+    Buffer<double> offsets, sizes;
+    Buffer<double> variances;  // for unit rows, plus the share of the rows that are zero
+};
+
+// The largest magnitude, which is NaN or infinity if some value is.
+template <class T>
+double largest_magnitude(std::span<const T> values, Runtime& runtime);
+
+// No cluster may be empty.
+template <class T>
+Moments moments_of(const Coordinates<T>& points, const Members& members, Runtime& runtime);
+
+// For each cluster, the sum of its members' distances to its centroid.
+template <class T>
+Buffer<double> distances_to_centroids(const Coordinates<T>& points, const Members& members,
+                                      const Centroids<T>& centroids, Runtime& runtime);
+
+// The sum over the points of the squared distance from their centroid to the mean of all.
+template <class T>
+double squares_between(const Centroids<T>& centroids, Runtime& runtime);
+
+}  // namespace clustermetrics

@@ -1,0 +1,282 @@
+#include "distances/nearest_centroids.hpp"
+
+#include "distances/screen.hpp"
+
+namespace clustermetrics {
+namespace {
+
+constexpr std::size_t kLanes = kWidestTile;
+// The most visits that one round of queries can add.
+constexpr std::size_t kVisitsPerRound = std::size_t{1} << 20;
+
+// Integers as wide as T, which the compiler can select in the same vectors.
+template <class T>
+using Tag = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+
+// find(tile, out) appends the visits of one tile.
+template <class T, class Find>
+void visit_in_rounds(const Screen<T>& screen, const Coordinates<T>& points, Rows rows,
+                     Buffer<Visit>& visits, Runtime& runtime, const std::function<void()>& drain,
+                     const Find& find) {
+    const std::size_t step = round_up(kVisitsPerRound / screen.n_targets(), kLanes);
+    for (std::size_t begin = 0; begin < rows.size(); begin += step) {
+        const std::size_t end = std::min(rows.size(), begin + step);
+        std::vector<std::vector<Visit>> found(ceil_div(end - begin, kLanes));
+        screen.scan(begin, end, runtime, screen.loader(points, rows), [&](auto& tile) {
+            std::vector<Visit> own;
+            find(tile, own);
+            found[(tile.first - begin) / kLanes] = std::move(own);
+        });
+        for (const auto& part : found) visits.insert(visits.end(), part.begin(), part.end());
+        runtime.check();
+        drain();
+    }
+}
+
+}  // namespace
+
+template <class T>
+Candidates<T> likely_nearest(const Coordinates<T>& points, Codes codes, Rows rows,
+                             const Centroids<T>& centroids, Runtime& runtime) {
+    constexpr T kFar = std::numeric_limits<T>::max();
+    Candidates<T> found{Buffer<Index>(rows.size(), 0), Buffer<T>(rows.size(), kFar)};
+    Buffer<T> least(rows.size(), kFar);
+    Screen<T> screen(centroids);
+    screen.for_centroids(centroids, [&] {
+        screen.scan(0, rows.size(), runtime, screen.loader(points, rows), [&](auto& tile) {
+            T best[kLanes], second[kLanes];
+            Tag<T> own[kLanes], winner[kLanes];
+            for (std::size_t lane = 0; lane < kLanes; ++lane) {
+                const std::size_t query = tile.first + std::min(lane, tile.count - 1);
+                best[lane] = least[query];
+                second[lane] = found.runners_up[query];
+                own[lane] = static_cast<Tag<T>>(codes[rows[query]]);
+                winner[lane] = static_cast<Tag<T>>(found.clusters[query]);
+            }
+            tile.for_targets([&](Index cluster, const T* bounds) {
+                const auto variance = static_cast<T>(centroids.variances[cluster]);
+                const auto tag = static_cast<Tag<T>>(cluster);
+                for (std::size_t lane = 0; lane < kLanes; ++lane) {
+                    const T sum = bounds[lane] + variance, known = best[lane];
+                    const T value = own[lane] == tag ? kFar : sum;
+                    const T loser = value < known ? known : value;
+                    second[lane] = loser < second[lane] ? loser : second[lane];
+                    winner[lane] = value < known ? tag : winner[lane];
+                    best[lane] = value < known ? value : known;
+                }
+            });
+            for (std::size_t lane = 0; lane < tile.count; ++lane) {
+                least[tile.first + lane] = best[lane];
+                found.runners_up[tile.first + lane] = second[lane];
+                found.clusters[tile.first + lane] = static_cast<Index>(winner[lane]);
+            }
+        });
+    });
+    return found;
+}
+
+template <class T>
+MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Centroids<T>& centroids,
+                           Runtime& runtime) {
+    const std::size_t d = points.d;
+    Buffer<Index> rows;
+    rows.reserve(codes.size());
+    runtime.in_order(codes.size(), [&](std::size_t row) {
+        if (codes[row] != kNoIndex) rows.push_back(static_cast<Index>(row));
+    });
+    const auto mean_square = [&](const double* point, Index cluster, double* scratch) {
+        return centroids.squared_distance(point, cluster, scratch) + centroids.variances[cluster];
+    };
+
+    const Candidates<T> likely = likely_nearest(points, codes, rows, centroids, runtime);
+    MeanDistances found(codes.size());
+    const std::size_t step = ceil_div(Runtime::kTaskSize, d);
+    runtime.for_tasks(ceil_div(rows.size(), step), runtime.workers_for(rows.size() * d),
+                      [&](std::size_t task, unsigned) {
+                          Buffer<double> scratch(2 * d);
+                          vectorized([&, point = scratch.data()] {
+                              for (std::size_t i = task * step;
+                                   i < std::min(rows.size(), (task + 1) * step); ++i) {
+                                  const Index row = rows[i];
+                                  const double size = centroids.sizes[codes[row]];
+                                  const bool is_zero = points.load(row, point) == 0;
+                                  const double own = mean_square(point, codes[row], point + d);
+                                  found.own[row] = size > 1 ? own * size / (size - 1) : 0;
+                                  found.nearest[row] =
+                                      mean_square(point, likely.clusters[i], point + d);
+                                  // A row of zeros has no direction, and is equally far from all.
+                                  if (is_zero) found.own[row] = found.nearest[row] = 0;
+                              }
+                          });
+                      });
+
+    Buffer<Index> doubtful;
+    runtime.in_order(rows.size(), [&](std::size_t i) {
+        if (likely.runners_up[i] < rounded_up<T>(found.nearest[rows[i]]))
+            doubtful.push_back(rows[i]);
+    });
+    if (doubtful.empty()) return found;
+    Screen<T> screen(centroids);
+    screen.for_centroids(centroids, [&] {
+        screen.scan(0, doubtful.size(), runtime, screen.loader(points, doubtful), [&](auto& tile) {
+            T limits[kLanes] = {};
+            const Index* own = &doubtful[tile.first];
+            for (std::size_t lane = 0; lane < tile.count; ++lane) {
+                limits[lane] = rounded_up<T>(found.nearest[own[lane]]);
+            }
+            tile.for_targets([&](Index cluster, const T* bounds) {
+                const auto variance = static_cast<T>(centroids.variances[cluster]);
+                tile.for_lanes_that(
+                    [&](std::size_t lane) { return bounds[lane] + variance < limits[lane]; },
+                    [&](std::size_t lane) {
+                        double &nearest = found.nearest[own[lane]], *point = tile.scratch();
+                        if (cluster == codes[own[lane]] || nearest == 0) return;
+                        points.load(own[lane], point);
+                        nearest = std::min(nearest, mean_square(point, cluster, point + d));
+                        limits[lane] = rounded_up<T>(nearest);
+                    });
+            });
+        });
+    });
+    return found;
+}
+
+template <class T>
+void visit_within(const Coordinates<T>& points, Codes codes, Rows rows,
+                  const Centroids<T>& centroids, std::span<const double> limits,
+                  std::size_t least_size, Buffer<Visit>& visits, Runtime& runtime,
+                  const std::function<void()>& drain) {
+    Buffer<Index> clusters;
+    runtime.in_order(centroids.count(), [&](std::size_t c) {
+        if (centroids.sizes[c] >= static_cast<double>(least_size)) clusters.push_back(Index(c));
+    });
+    Screen<T> screen(centroids);
+    for (std::size_t begin = 0; begin < clusters.size(); begin += screen.kTargets) {
+        screen.set_targets(begin, std::min(clusters.size(), begin + screen.kTargets),
+                           [&](std::size_t i, double* out) {
+                               centroids.load_from(screen.origin(), clusters[i], out);
+                           });
+        visit_in_rounds(screen, points, rows, visits, runtime, drain, [&](auto& tile, auto& out) {
+            T squares[kLanes];
+            std::fill_n(squares, kLanes, std::numeric_limits<T>::lowest());
+            for (std::size_t lane = 0; lane < tile.count; ++lane) {
+                const double limit = limits[tile.first + lane];
+                if (limit > 0) squares[lane] = rounded_up<T>(square(limit));
+            }
+            tile.for_targets([&](Index target, const T* bounds) {
+                tile.for_lanes_that([&](std::size_t lane) { return bounds[lane] < squares[lane]; },
+                                    [&](std::size_t lane) {
+                                        const auto query = static_cast<Index>(tile.first + lane);
+                                        if (codes[rows[query]] == clusters[target]) return;
+                                        out.push_back({clusters[target], query});
+                                    });
+            });
+        });
+    }
+}
+
+template <class T>
+void visit_small_within(const Coordinates<T>& points, Codes codes, Rows rows,
+                        const Members& members, const Centroids<T>& centroids,
+                        std::span<const double> limits, std::size_t least_size,
+                        Buffer<Visit>& visits, Runtime& runtime,
+                        const std::function<void()>& drain) {
+    Screen<T> screen(centroids);
+    const auto find = [&](Rows batch, auto& tile, auto& out) {
+        // Each distance lies at most `doubt` above its bound, so a mean also lowers the limit.
+        T limit[kLanes] = {}, doubt[kLanes], sums[kLanes] = {};
+        const T largest = screen.largest_norm();
+        for (std::size_t lane = 0; lane < tile.count; ++lane) {
+            limit[lane] = rounded_up<T>(limits[tile.first + lane]);
+            const T norms = std::max(tile.norms[lane] + largest, T{0});
+            doubt[lane] = std::sqrt(2 * screen.looseness() * norms);
+        }
+        tile.for_targets([&](Index target, const T* bounds) {
+            for (std::size_t lane = 0; lane < kLanes; ++lane) {
+                sums[lane] += std::sqrt(bounds[lane] > 0 ? bounds[lane] : 0);
+            }
+            const Index cluster = codes[batch[target]];
+            if (batch[target] != members.of(cluster).back()) return;
+            const T share = 1 / static_cast<T>(members.size(cluster));
+            tile.for_lanes_that([&](std::size_t lane) { return sums[lane] * share < limit[lane]; },
+                                [&](std::size_t lane) {
+                                    const auto query = static_cast<Index>(tile.first + lane);
+                                    if (codes[rows[query]] == cluster) return;
+                                    out.push_back({cluster, query});
+                                    const T most = sums[lane] * share + doubt[lane];
+                                    limit[lane] = std::min(limit[lane], most);
+                                });
+            std::fill_n(sums, kLanes, T{0});
+        });
+    };
+    for (std::size_t cluster = 0; cluster < members.clusters();) {
+        Buffer<Index> batch;
+        for (; cluster < members.clusters() && batch.size() < screen.kTargets; ++cluster) {
+            const Rows own = members.of(cluster);
+            if (own.size() < least_size) batch.insert(batch.end(), own.begin(), own.end());
+        }
+        if (batch.empty()) return;
+        screen.set_targets(0, batch.size(), screen.loader(points, batch));
+        visit_in_rounds(screen, points, rows, visits, runtime, drain,
+                        [&](auto& tile, auto& out) { find(batch, tile, out); });
+    }
+}
+
+template <class T>
+Buffer<double> worst_ratios(const Centroids<T>& centroids, std::span<const double> spreads,
+                            Runtime& runtime) {
+    const std::size_t d = centroids.anchors.d;
+    const auto ratio = [&](Index first, Index second, double* anchor) {
+        centroids.anchors.load(centroids.anchor_rows[first], anchor);
+        centroids.load_from(anchor, second, anchor + d);
+        const double *offset = centroids.offset(first), both = spreads[first] + spreads[second];
+        const double gap = std::sqrt(
+            sum_over(d, [=](std::size_t j) { return square(anchor[d + j] - offset[j]); }));
+        return ratio_of(both, gap);
+    };
+    Buffer<double> worst(centroids.count(), 0.0);
+    Screen<T> screen(centroids);
+    const auto load = [&](auto c, double* out) { centroids.load_from(screen.origin(), c, out); };
+    screen.for_centroids(centroids, [&] {
+        screen.scan(0, centroids.count(), runtime, load, [&](auto& tile) {
+            // In double, since ratios have any size.
+            double own[kLanes] = {}, squares[kLanes] = {};
+            for (std::size_t lane = 0; lane < tile.count; ++lane) {
+                own[lane] = spreads[tile.first + lane];
+                squares[lane] = square(worst[tile.first + lane]);
+            }
+            tile.for_targets([&](Index other, const T* bounds) {
+                const double spread = spreads[other];
+                tile.for_lanes_that(
+                    [&](std::size_t lane) {
+                        const double least = bounds[lane] > 0 ? bounds[lane] : 0;
+                        return square(own[lane] + spread) > squares[lane] * least;
+                    },
+                    [&](std::size_t lane) {
+                        const auto cluster = static_cast<Index>(tile.first + lane);
+                        worst[cluster] =
+                            std::max(worst[cluster], ratio(cluster, other, tile.scratch()));
+                        squares[lane] = square(worst[cluster]);
+                    });
+            });
+        });
+    });
+    return worst;
+}
+
+#define INSTANTIATE(T)                                                                             \
+    template Candidates<T> likely_nearest(const Coordinates<T>&, Codes, Rows, const Centroids<T>&, \
+                                          Runtime&);                                               \
+    template MeanDistances mean_squares(const Coordinates<T>&, Codes, const Centroids<T>&,         \
+                                        Runtime&);                                                 \
+    template void visit_within(const Coordinates<T>&, Codes, Rows, const Centroids<T>&,            \
+                               std::span<const double>, std::size_t, Buffer<Visit>&, Runtime&,     \
+                               const std::function<void()>&);                                      \
+    template void visit_small_within(const Coordinates<T>&, Codes, Rows, const Members&,           \
+                                     const Centroids<T>&, std::span<const double>, std::size_t,    \
+                                     Buffer<Visit>&, Runtime&, const std::function<void()>&);      \
+    template Buffer<double> worst_ratios(const Centroids<T>&, std::span<const double>, Runtime&);
+INSTANTIATE(float)
+INSTANTIATE(double)
+
+}  // namespace clustermetrics

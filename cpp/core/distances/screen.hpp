@@ -1,0 +1,185 @@
+// Lower bounds on the squared distances from many queries to many targets, by matrix products.
+//
+// |x - t|^2 = |x|^2 + |t|^2 - 2 x.t cancels where both lie far from the origin. So the norms are
+// shrunk by the most that rounding can add, and no result is taken from here: a screen only says
+// which pairs need no closer look. The origin is a median of the centroids, which no outlier moves.
+#pragma once
+
+#include "distances/kernels.hpp"
+#include "distances/points.hpp"
+
+namespace clustermetrics {
+
+template <class T>
+class Screen {
+public:
+    static constexpr std::size_t kQueries = kWidestTile;  // at a time
+    // Targets are set in batches of this size, so that their copy stays small.
+    static constexpr std::size_t kTargets = 2048;
+
+    class Tile;
+
+    explicit Screen(const Centroids<T>& centroids)
+        : d_(centroids.anchors.d), origin_(d_, 0.0), kernels_(kernels<T>()) {
+        constexpr std::size_t kMostSampled = 31;
+        const std::size_t count = std::min(centroids.count(), kMostSampled);
+        Buffer<double> sample(count * d_), column(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            centroids.load_from(origin(), i * centroids.count() / count, &sample[i * d_]);
+        }
+        for (std::size_t j = 0; j < d_; ++j) {
+            for (std::size_t i = 0; i < count; ++i) column[i] = sample[i * d_ + j];
+            std::nth_element(column.data(), &column[count / 2], column.data() + count);
+            origin_[j] = column[count / 2];
+        }
+    }
+
+    const double* origin() const { return origin_.data(); }
+
+    // The most by which a bound falls short, as a share of the two squared norms.
+    T looseness() const { return 2 * static_cast<T>(d_ + 16) * std::numeric_limits<T>::epsilon(); }
+
+    // For `set_targets` and `scan`.
+    auto loader(const Coordinates<T>& points, Rows rows) const {
+        return [this, &points, rows](std::size_t i, double* out) {
+            points.prefetch_after(rows, i);
+            points.load(rows[i], out);
+            for (std::size_t j = 0, d = d_; j < d; ++j) out[j] -= origin_[j];
+        };
+    }
+
+    // load(i, out) writes point i less the origin.
+    template <class Load>
+    void set_targets(std::size_t begin, std::size_t end, const Load& load) {
+        first_target_ = begin;
+        norms_.resize(end - begin);
+        targets_.assign(round_up(norms_.size(), kernels_.rows) * d_, T{0});
+        Buffer<double> point(d_);
+        vectorized([&] {
+            for (std::size_t i = 0; i < norms_.size(); ++i) {
+                load(begin + i, point.data());
+                norms_[i] = shrunk_norm(point.data());
+                for (std::size_t j = 0; j < d_; ++j) targets_[i * d_ + j] = T(-2 * point[j]);
+            }
+        });
+    }
+
+    // Calls body() after setting each batch of the centroids.
+    template <class Body>
+    void for_centroids(const Centroids<T>& centroids, const Body& body) {
+        for (std::size_t begin = 0; begin < centroids.count(); begin += kTargets) {
+            set_targets(begin, std::min(centroids.count(), begin + kTargets),
+                        [&](std::size_t c, double* out) { centroids.load_from(origin(), c, out); });
+            body();
+        }
+    }
+
+    std::size_t n_targets() const { return norms_.size(); }
+    T largest_norm() const { return *std::max_element(norms_.begin(), norms_.end()); }
+
+    // Calls visit(tile) on the queries in [begin, end), kQueries at a time and on several threads.
+    template <class Load, class Visit>
+    void scan(std::size_t begin, std::size_t end, Runtime& runtime, const Load& load,
+              const Visit& visit) const {
+        constexpr std::size_t kOverhead = 32;  // of a query or a target, in multiply-adds
+        const std::size_t cost = (n_targets() + kOverhead) * (d_ + kOverhead);
+        const std::size_t step = round_up(ceil_div(kProductsPerThread, cost), kQueries);
+        const unsigned workers = runtime.workers_for((end - begin) * cost, 4 * kProductsPerThread);
+        runtime.for_tasks(ceil_div(end - begin, step), workers, [&](std::size_t task, unsigned) {
+            Tile tile(*this);
+            const std::size_t last = std::min(end, begin + (task + 1) * step);
+            for (std::size_t first = begin + task * step; first < last; first += kQueries) {
+                vectorized([&] {
+                    tile.fill(first, std::min(kQueries, last - first), load);
+                    visit(tile);
+                });
+            }
+        });
+    }
+
+    class Tile {
+    public:
+        std::size_t first = 0, count = 0;
+        T norms[kQueries];
+
+        explicit Tile(const Screen& screen)
+            : screen_(screen), queries_(screen.d_ * kQueries), scratch_(2 * screen.d_) {}
+
+        double* scratch() { return scratch_.data(); }  // for two points
+
+        template <class Load>
+        void fill(std::size_t first_query, std::size_t n_queries, const Load& load) {
+            first = first_query;
+            count = n_queries;
+            if (count < kQueries) std::fill(queries_.begin(), queries_.end(), T{0});
+            std::fill_n(norms, kQueries, T{0});
+            const std::size_t d = screen_.d_;
+            double* point = scratch();
+            for (std::size_t lane = 0; lane < count; ++lane) {
+                load(first + lane, point);
+                norms[lane] = screen_.shrunk_norm(point);
+                T* column = queries_.data() + lane;
+                for (std::size_t j = 0; j < d; ++j) column[j * kQueries] = T(point[j]);
+            }
+        }
+
+        // Calls body(target, bounds) in order, with a bound for each of the kQueries lanes.
+        template <class Body>
+        void for_targets(const Body& body) const {
+            constexpr std::size_t kRows = kWidestTile;
+            const std::size_t d = screen_.d_, total = screen_.n_targets();
+            alignas(64) T products[kRows][kQueries];
+            alignas(64) T own_norms[kQueries];
+            std::copy_n(norms, kQueries, own_norms);
+            for (std::size_t begin = 0; begin < total; begin += kRows) {
+                const std::size_t rows = std::min(kRows, total - begin);
+                screen_.kernels_.multiply({&screen_.targets_[begin * d], d, 1, queries_.data(),
+                                           kQueries, products[0], kQueries,
+                                           round_up(rows, screen_.kernels_.rows), kQueries, d});
+                for (std::size_t row = 0; row < rows; ++row) {
+                    const T norm = screen_.norms_[begin + row];
+                    alignas(64) T bounds[kQueries];
+                    for (std::size_t lane = 0; lane < kQueries; ++lane) {
+                        bounds[lane] = products[row][lane] + (own_norms[lane] + norm);
+                    }
+                    body(static_cast<Index>(screen_.first_target_ + begin + row), bounds);
+                }
+            }
+        }
+
+        // Calls hit(lane) for each of the tile's queries for which passes(lane).
+        template <class Passes, class Hit>
+        void for_lanes_that(const Passes& passes, const Hit& hit) const {
+            unsigned any = 0;
+            for (std::size_t lane = 0; lane < kQueries; ++lane) any |= passes(lane) ? 1u : 0u;
+            for (std::size_t lane = 0; any != 0 && lane < count; ++lane) {
+                if (passes(lane)) hit(lane);
+            }
+        }
+
+    private:
+        const Screen& screen_;
+        Buffer<T> queries_;
+        Buffer<double> scratch_;
+    };
+
+private:
+    T shrunk_norm(const double* point) const {
+        const double norm = sum_over(d_, [=](std::size_t j) { return square(point[j]); });
+        const double underflow = static_cast<double>(d_) * std::numeric_limits<T>::min();
+        return static_cast<T>(norm * (1 - looseness() / 2) - underflow);
+    }
+
+    std::size_t d_, first_target_ = 0;
+    Buffer<double> origin_;
+    Kernels<T> kernels_;
+    Buffer<T> targets_, norms_;
+};
+
+// No smaller than the value, so that a limit in the points' type lets no bound through too few.
+template <class T>
+T rounded_up(double value) {
+    return static_cast<T>(value * (1 + 4 * static_cast<double>(std::numeric_limits<T>::epsilon())));
+}
+
+}  // namespace clustermetrics

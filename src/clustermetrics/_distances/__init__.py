@@ -1,0 +1,1 @@
+"""Scores without a truth, from the coordinates of the points and their clusters."""

@@ -1,0 +1,161 @@
+"""Each kernel and each stage of skipping, forced on small inputs, against brute force."""
+
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import clustermetrics as cm
+from clustermetrics import _core
+from tests import brute_force
+
+STAGES = ["automatic", "centroids", "axes", "factor", "members", "none"]
+TOLERANCES = {"float32": 1e-5, "float64": 1e-8}
+
+
+def blobs(rng, codes, d):
+    return 3 * rng.normal(size=(codes.max() + 1, d))[codes] + rng.normal(size=(len(codes), d))
+
+
+def rings(rng, codes, d):
+    directions = rng.normal(size=(len(codes), d))
+    return directions / np.linalg.norm(directions, axis=1, keepdims=True) * (1 + codes[:, None])
+
+
+def outliers(rng, codes, d):
+    points = blobs(rng, codes, d)
+    points[rng.integers(len(codes), size=2)] *= 10.0 ** rng.integers(2, 30, size=(2, 1))
+    return points
+
+
+def near_duplicates(rng, codes, d):
+    points = blobs(rng, codes, d)[:4][rng.integers(4, size=len(codes))]
+    return points + rng.normal(size=points.shape) * 10.0 ** rng.integers(-7, 0)
+
+
+def needles(rng, codes, d):
+    directions = rng.normal(size=(codes.max() + 1, d))[codes]
+    return blobs(rng, codes, d) / 10 + directions * rng.exponential(size=(len(codes), 1)) ** 2
+
+
+KINDS = {
+    "blobs": blobs,
+    "rings": rings,
+    "needles": needles,
+    "outliers": outliers,
+    "near duplicates": near_duplicates,
+    "chance": lambda rng, codes, d: rng.normal(size=(len(codes), d)),
+    "heavy tails": lambda rng, codes, d: (
+        blobs(rng, codes, d) * rng.standard_cauchy((len(codes), 1))
+    ),
+    "duplicates": lambda rng, codes, d: rng.integers(2, size=(3, d))[
+        (codes + (rng.random(len(codes)) < 0.1)) % 3
+    ],
+    "offset": lambda rng, codes, d: blobs(rng, codes, d) + 10.0 ** rng.integers(3, 7),
+    "tight and far": lambda rng, codes, d: blobs(rng, codes, d) / 100 + 1e4 * (codes[:, None] % 2),
+    "unequal spreads": lambda rng, codes, d: blobs(rng, codes, d) * 100.0 ** (codes[:, None] % 5),
+}
+
+
+@st.composite
+def clusterings(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    size, d = draw(st.sampled_from([5, 23, 130, 260])), draw(st.sampled_from([1, 2, 8, 9, 31, 70]))
+    count = min(size - 1, draw(st.sampled_from([2, 3, 6, 40, 100])))
+    codes = rng.permutation(np.append(np.arange(count), rng.zipf(1.5, size - count) % count))
+    points = KINDS[draw(st.sampled_from(list(KINDS)))](rng, codes, d)
+    return np.asarray(points, draw(st.sampled_from(list(TOLERANCES)))), codes
+
+
+@pytest.fixture(autouse=True)
+def _widest_vectors():
+    yield
+    _core.limit_vectors("avx512")
+
+
+def forced(X, labels, stage, threads=1, rows=None):
+    """The silhouettes, and the pairs that were measured."""
+    plain, reports = _core.mean_distances, []
+
+    def with_stage(points, codes, centroids, _rows, _report, _threads):
+        own, nearest = np.full((2, len(codes)), np.nan)
+        at = slice(None) if rows is None else rows
+        own[at], nearest[at] = plain(
+            points, codes, centroids, rows, lambda done, _: reports.append(done), threads, stage
+        )
+        return own, nearest
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(_core, "mean_distances", with_stage)
+        return cm.silhouette_samples(X, labels), reports[-1]
+
+
+@given(clusterings())
+@settings(max_examples=150)
+def test_every_stage_on_every_kernel(clustering):
+    X, labels = clustering
+    right = pytest.approx(brute_force.silhouettes(X, labels), abs=TOLERANCES[X.dtype.name])
+    some = np.arange(0, len(X), 3, dtype=np.int32)
+    for level in ("baseline", "avx2", "avx512"):
+        _core.limit_vectors(level)
+        for stage in STAGES:
+            found = forced(X, labels, stage)[0]
+            assert found == right, (level, stage)
+            found[some] = forced(X, labels, stage, rows=some)[0][some]
+            assert found == right, (level, stage)
+
+
+@given(clusterings(), st.sampled_from(["baseline", "avx512"]), st.booleans())
+def test_the_scores_from_centroids(clustering, level, is_sparse):
+    X, labels = clustering
+    _core.limit_vectors(level)
+    given = scipy.sparse.csr_array(X) if is_sparse else X
+    for metric in ("sqeuclidean", "cosine", "euclidean")[: 2 + is_sparse]:
+        right = brute_force.silhouettes(X, labels, metric)
+        found = cm.silhouette_samples(given, labels, metric=metric)
+        assert found == pytest.approx(right, abs=TOLERANCES[X.dtype.name]), metric
+    found = cm.evaluate_internal(given, labels, ["calinski_harabasz", "davies_bouldin"])
+    assert found == pytest.approx(brute_force.ratios(X, labels), rel=1e-8, abs=1e-25)
+
+
+@pytest.mark.parametrize("dtype", TOLERANCES)
+def test_each_stage_skips_more_than_the_last(dtype):
+    rng = np.random.default_rng(0)
+    labels = np.arange(1200) % 8
+    X = (blobs(rng, labels, 80) / 8 + rng.normal(size=(1200, 80))).astype(dtype)
+    pairs = {stage: forced(X, labels, stage)[1] for stage in STAGES}
+    assert pairs["none"] == pytest.approx(1200**2 / 2, rel=0.01)
+    assert 1200**2 * 0.9 < pairs["centroids"] > 1.5 * pairs["axes"] > 1.5 * pairs["factor"]
+    tiny = np.arange(1200) // 3
+    assert forced(X, tiny, "members")[1] * 50 < forced(X, tiny, "centroids")[1]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+@pytest.mark.parametrize("d", [3, 20])
+def test_no_bit_depends_on_the_threads(stage, d):
+    rng = np.random.default_rng(0)
+    labels = np.minimum(rng.zipf(1.5, 900), 30)
+    X = blobs(rng, labels, d).astype("f4").astype("f8")
+    found = [forced(X, labels, stage, threads)[0].tobytes() for threads in (1, -2, -5)]
+    assert found[0] == found[1] == found[2]
+
+
+@pytest.mark.parametrize("count", [3, 2500])
+def test_clusters_of_many_segments_and_centroids_of_many_batches(count):
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(7000) % count
+    X = blobs(rng, labels, 2) + 1e8
+    found = cm.evaluate_internal(X, labels, distance="sqeuclidean", n_threads=3)
+    assert found == cm.evaluate_internal(X, labels, distance="sqeuclidean", n_threads=1)
+    del found["silhouette"]
+    assert found == pytest.approx(brute_force.ratios(X, labels), rel=1e-9)
+    rows, sizes = np.arange(0, 7000, 70), np.bincount(labels)
+    for metric, power in (("euclidean", 0.5), ("sqeuclidean", 1)):
+        sums = np.array([np.bincount(labels, ((X - X[i]) ** 2).sum(1) ** power) for i in rows])
+        own = sums[range(100), labels[rows]] / (sizes[labels[rows]] - 1)
+        sums[range(100), labels[rows]] = np.inf
+        nearest = (sums / sizes).min(axis=1)
+        right = pytest.approx((nearest - own) / np.maximum(own, nearest), abs=1e-10)
+        assert cm.silhouette_samples(X, labels, metric=metric)[rows] == right
+    assert forced(X, labels, "members")[0] == pytest.approx(cm.silhouette_samples(X, labels))
