@@ -39,10 +39,10 @@ def open_sheet(name: str, reading: Reading, wanted: Collection[str]) -> Sheet:
         case ".mat":
             matlab = import_extra("scipy.io.matlab", "files")
             if matlab.matfile_version(name, appendmat=False)[0] == 2:
-                return trees.open_hdf5(path, reading, wanted, is_matlab=True)
+                return trees.open_hdf5(path, reading, wanted, trees.MATLAB)
             return open_matlab(path, reading)
         case ".h5" | ".hdf5" | ".hdf" | ".h5ad":
-            return trees.open_hdf5(path, reading, wanted, is_matlab=False)
+            return trees.open_hdf5(path, reading, wanted)
         case ".png":
             return images.open_png(path)
         case ".tif" | ".tiff":

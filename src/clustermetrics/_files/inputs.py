@@ -123,7 +123,7 @@ def _lined_up(
         raise _unequal_rows([files[path] for path in sizes], sizes)
     # Before the join, which makes a missing label of every unmatched id.
     for column in (true, groups, *predictions):
-        if isinstance(column, EncodedColumn) and _may_miss(column):
+        if isinstance(column, EncodedColumn):
             _check_missing(column, request, notes)
     if not by_id:  # volumes stay unread
         if weights and isinstance(weights.values, np.ndarray):
@@ -182,12 +182,9 @@ def _unequal_rows(files: list[File], sizes: dict[str, int]) -> ValueError:
     )
 
 
-def _may_miss(column: EncodedColumn) -> bool:
-    return not column.labels.text or bool(column.labels.keys.min(initial=0) < 0)
-
-
 def _check_missing(column: EncodedColumn, request: Request, notes: list[str]) -> None:
-    if count := int(np.count_nonzero(missing_points(column.labels))):
+    may_miss = not column.labels.text or column.labels.keys.min(initial=0) < 0
+    if may_miss and (count := int(np.count_nonzero(missing_points(column.labels)))):
         if request.missing not in ("drop", "noise"):
             raise missing_error(column)
         notes.append(f"{column.name}: {plural(count, 'missing value')}")

@@ -8,7 +8,8 @@ from collections.abc import Collection, Sequence
 from statistics import mode
 from typing import Literal, NamedTuple
 
-from .text import NUMBER, WHOLE_LINES, Rows, plain_name, split
+from .sheet import Rows
+from .text import NUMBER, WHOLE_LINES, plain_name, split
 
 FirstRow = Literal["header", "weak header", "doubtful", "data"]
 _USUAL_NAME = re.compile(

@@ -46,13 +46,10 @@ def open_parquet(path: Path, reading: Reading) -> Sheet:
     def load(places: Sequence[int]) -> Loaded:
         with opened() as file:
             table = file.read([fields[place] for place in places if place < len(fields)])
-        wanted = [names[place] for place in places]
-        return Loaded(
-            [column_of(ranges[x]) if x in ranges else values_of(table[x]) for x in wanted]
-        )
-
-    def column_of(numbers: range) -> Values:
-        return arrow.chunked_array([np.arange(numbers.start, numbers.stop, numbers.step)])
+        for name in ranges.keys() & {names[place] for place in places}:
+            x = ranges[name]
+            table = table.append_column(name, [np.arange(x.start, x.stop, x.step, np.int64)])
+        return Loaded([values_of(table[names[place]]) for place in places])
 
     def peek(place: int, _: int) -> Peek | None:
         name = names[place]

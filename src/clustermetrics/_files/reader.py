@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import fnmatch
 import ntpath
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.wording import either, plural
+from .._base.wording import either, option, plural
 from .._labels.checks import warn_of_lookalikes
 from .._labels.columns import Column, EncodedColumn, RawColumn
 from .._labels.ids import PART_SEPARATOR, Ids, first_repeat
@@ -20,13 +21,21 @@ from .._labels.members import require_one_cluster_each
 from .._labels.origins import FromFile, LikelyIds, filled_length
 from . import clusters
 from .formats import open_sheet
-from .selection import select, shown_name
 from .sheet import Reading, Sheet, Values, naming, size_of
-from .text import as_id_column, is_text, joined_text
+from .text import as_id_column, is_text, joined_text, plain_name
 
 # With more labels than this they are ids that no one typed.
 _MAX_LOOKALIKES = 10_000
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d*[1-9]\d*([eE](-\d+|\+?0+))?|\d+[eE]-\d+)")
+_LISTED = 30
+# From the strictest. AnnData keeps the columns of its points in `obs`.
+_SPELLINGS: tuple[Callable[[str], str], ...] = (
+    str,
+    plain_name,
+    lambda name: name.lstrip("/"),
+    lambda name: name.removeprefix("obs/"),
+    lambda name: plain_name(name).removeprefix("obs/"),
+)
 
 
 class Source(NamedTuple):
@@ -134,17 +143,17 @@ def read_file(
         sheet = open_sheet(path, reading, [x for x in (*selectors, *others) if x is not None])
         if reading.clusters:
             return _read_clusters(path, sheet, [*selectors, *others])
-        places: dict[str | None, list[int]] = {x: select(sheet, x) for x in others}
+        places: dict[str | None, list[int]] = {x: _select(sheet, x) for x in others}
         for name, found in places.items():
             if len(found) > 1:
                 raise ValueError(f"{name!r} matches several columns, where one is needed")
         taken = [found[0] for found in places.values()]
-        places = {x: select(sheet, x, taken) for x in selectors} | places
+        places = {x: _select(sheet, x, taken) for x in selectors} | places
         needed = sorted({place for found in places.values() for place in found})
         loaded = sheet.load(needed)
     values = dict(zip(needed, loaded.columns, strict=True))
     columns = {
-        selector: [Variable(path, shown_name(sheet, place), values[place]) for place in found]
+        selector: [Variable(path, _shown_name(sheet, place), values[place]) for place in found]
         for selector, found in places.items()
     }
     n_rows = size_of(loaded.columns[0])
@@ -157,7 +166,7 @@ def _read_clusters(path: str, sheet: Sheet, selectors: Sequence[str | None]) -> 
     if len(set(selectors)) > 1 or (sheet.names is clusters.NAMES and any(selectors)):
         raise ValueError("a file of one cluster a line has no columns to name")
     if sheet.names is not clusters.NAMES:
-        sheet = clusters.rows_as_clusters(sheet.load(select(sheet, selectors[0])).columns[0])
+        sheet = clusters.rows_as_clusters(sheet.load(_select(sheet, selectors[0])).columns[0])
     lines, ids = (Variable(path, "", values) for values in sheet.load([0, 1]).columns)
     return File(path, sheet.form, {selectors[0]: [lines]}, [ids], None, [], True)
 
@@ -173,4 +182,55 @@ def _likely_ids(sheet: Sheet, labels: Collection[int], n_rows: int) -> Iterator[
         cells = peek.head if peek else ()
         is_distinct = len(set(cells)) == len(cells) > 1 and all(cells)
         if peek and is_distinct and not any(_FRACTION.fullmatch(x or "") for x in cells):
-            yield LikelyIds(shown_name(sheet, place), bool(name), peek.head, peek.tail)
+            yield LikelyIds(_shown_name(sheet, place), bool(name), peek.head, peek.tail)
+
+
+def _select(sheet: Sheet, selector: str | None, taken: Collection[int] = ()) -> list[int]:
+    """A name goes before a number, and a number before a pattern."""
+    names = sheet.names
+    # Beside named columns, one without a name holds row names.
+    free = [x for x, name in enumerate(names) if x not in taken and (name or not any(names))]
+    free = [place for place in free if place not in sheet.by_name_only] or free
+    if selector is None:
+        if len(free) == 1:
+            return free
+        how = either("with column=", "as in FILE:COLUMN")
+        raise ValueError(f"name a column, {how}. {_listing(sheet)}{_advice(sheet)}")
+    for spelling in _SPELLINGS:
+        found = [x for x, name in enumerate(names) if spelling(name) == spelling(selector)]
+        if len(found) > 1:
+            raise ValueError(f"it has several columns named {selector!r}. Give the number of one")
+        if found:
+            return found
+    if selector.isdecimal() and 1 <= int(selector) <= len(names):
+        return [int(selector) - 1]
+    for spelling in _SPELLINGS:
+        pattern = spelling(selector)
+        if found := [x for x in free if fnmatch.fnmatchcase(spelling(names[x]), pattern)]:
+            return found
+    raise ValueError(f"it has no column {selector!r}. {_listing(sheet)}")
+
+
+def _shown_name(sheet: Sheet, place: int) -> str:
+    name = sheet.names[place]
+    if len(sheet.names) == 1 or (name and sheet.names.count(name) == 1):
+        return name
+    return str(place + 1)
+
+
+def _listing(sheet: Sheet) -> str:
+    names = sheet.names
+    has = f"It has {plural(len(names), 'column')} ({sheet.form})"
+    if not any(names):
+        return f"{has}, numbered from 1."
+    more = ", ..." if len(names) > _LISTED else "."
+    return f"{has}: {', '.join(filter(None, names[:_LISTED]))}{more}"
+
+
+def _advice(sheet: Sheet) -> str:
+    if sheet.sep is None or any(sheet.names):
+        return ""
+    return (
+        f" If each line is one label, pass {option('sep', 'none')}; if it lists the ids in one "
+        f"cluster, {option('clusters', True)}."
+    )

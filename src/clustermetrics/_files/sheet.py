@@ -10,6 +10,7 @@ from .._base.errors import InvalidParameterError
 
 # A NumPy array, a volume that is read by blocks, or an Arrow column. Text is always in Arrow.
 Values: TypeAlias = Any
+Rows: TypeAlias = list[list[str]]
 # How many rows show the layout of a file, and whether a column may hold ids.
 PEEKED_ROWS = 2000
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "none": ""}

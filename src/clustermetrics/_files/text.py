@@ -15,14 +15,14 @@ import numpy as np
 
 from .._base.extras import import_extra
 from .._base.wording import option
-from .sheet import Reading, Values
+from .sheet import Reading, Rows, Values
 
-Rows = list[list[str]]
 # Stands in for the separator where each line is one label.
 WHOLE_LINES = "\x1f"
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?")
 _NA = ("na", "n/a", "#n/a", "<na>", "nan", "null")
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+NOT_TEXT = "it is not UTF-8 text, or holds a NUL byte. If it is other text, pass {}"
+_NOT_UTF8 = re.compile("[\0\udc80-\udcff]")
 
 
 def split(lines: Sequence[str], sep: str) -> tuple[Rows, list[tuple[int, int]]]:
@@ -59,17 +59,6 @@ def cleaned(column: Any, reading: Reading) -> Any:
     column = compute.utf8_trim_whitespace(column)
     is_missing = compute.is_in(column, arrow.array(missing_markers(reading), column.type))
     return compute.if_else(is_missing, None, column)
-
-
-def trimmed(column: Any, reading: Reading) -> Any:
-    """As `cleaned`, for a column in which the parser has found the missing cells."""
-    return cleaned(column, reading) if may_hold_spaces(column) else column
-
-
-def may_hold_spaces(column: Any) -> bool:
-    """A scan of the bytes, far quicker than trimming. As int8, all that is not ASCII is low too."""
-    buffers = (chunk.buffers()[2] for chunk in column.chunks)
-    return any(np.frombuffer(data, np.int8).min() <= ord(" ") for data in buffers if data)
 
 
 def as_column(array: Any) -> Any:
@@ -128,12 +117,6 @@ def text_opener(path: Path, encoding: str | None) -> Callable[[], Any]:
 def lines_of(stream: Any) -> Iterator[str]:
     """With their ends, which are where pyarrow has them."""
     for line in io.TextIOWrapper(stream, "utf-8", "surrogateescape", newline=""):
-        if _NOT_TEXT.search(line):
-            raise not_text_error()
+        if _NOT_UTF8.search(line):
+            raise ValueError(NOT_TEXT.format(option("encoding")))
         yield line
-
-
-def not_text_error() -> ValueError:
-    return ValueError(
-        f"it is not UTF-8 text, or holds a NUL byte. If it is other text, pass {option('encoding')}"
-    )

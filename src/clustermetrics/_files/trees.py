@@ -18,6 +18,8 @@ from .arrays import variables
 from .sheet import PEEKED_ROWS, Reading, Sheet, naming
 
 Opener = Callable[[], contextlib.AbstractContextManager[Any]]
+Names = Collection[str]
+MATLAB = "MATLAB 7.3"
 # A shorter line of labels takes about one block, and is read whole.
 _LONG_LINE = 2**22
 
@@ -28,13 +30,9 @@ class Volume:
     def __init__(self, path: Path, opened: Opener, name: str, item: Any, is_matlab: bool) -> None:
         self._path, self._opened, self._name = path, opened, name
         self._step = -1 if is_matlab else 1  # MATLAB's axes are reversed
-        self.shape, self.ndim, self.size = (
-            item.shape[:: self._step],
-            item.ndim,
-            math.prod(item.shape),
-        )
+        self.shape = item.shape[:: self._step]
         self.chunks = (chunk_shape(item) or ())[:: self._step]
-        self.dtype = item.dtype
+        self.ndim, self.size, self.dtype = item.ndim, math.prod(item.shape), item.dtype
 
     def __getitem__(self, block: tuple[slice, ...]) -> Any:
         with naming(str(self._path)), self._opened() as root:
@@ -45,10 +43,9 @@ class Volume:
         return np.asarray(self[(slice(None),) * self.ndim], dtype)
 
 
-def open_hdf5(path: Path, reading: Reading, wanted: Collection[str], *, is_matlab: bool) -> Sheet:
+def open_hdf5(path: Path, reading: Reading, wanted: Names, form: str = "HDF5") -> Sheet:
     h5py, whole_path = import_extra("h5py", "files"), path.resolve()
-    form = "MATLAB 7.3" if is_matlab else "HDF5"
-    return _open(path, lambda: h5py.File(whole_path, "r"), form, reading, wanted, is_matlab)
+    return _open(path, lambda: h5py.File(whole_path, "r"), form, reading, wanted)
 
 
 def open_zarr(path: Path, reading: Reading) -> Sheet:
@@ -58,17 +55,11 @@ def open_zarr(path: Path, reading: Reading) -> Sheet:
             "it has zarr's format 3. Install zarr>=3, which needs Python 3.11 or later"
         )
     root = zarr.open(str(path.resolve()), mode="r")
-    return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, (), False)
+    return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, ())
 
 
-def _open(
-    path: Path,
-    opened: Opener,
-    form: str,
-    reading: Reading,
-    wanted: Collection[str],
-    is_matlab: bool,
-) -> Sheet:
+def _open(path: Path, opened: Opener, form: str, reading: Reading, wanted: Names) -> Sheet:
+    is_matlab = form == MATLAB
     with opened() as root:
         is_link = dict(_columns(root, "", set()))
         # A path may also lead through a link to a group.

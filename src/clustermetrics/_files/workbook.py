@@ -22,11 +22,12 @@ def workbook_opener(
 ) -> tuple[Callable[[], Any], str]:
     """As `text_opener`, for the sheet that is asked for or has the wanted names; and its title."""
     openpyxl = import_extra("openpyxl", "files")
+    asked = reading.sheet and reading.sheet.casefold()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions
         book = openpyxl.load_workbook(path, read_only=True, data_only=True)
         with contextlib.closing(book):
-            found = [x for x in book.worksheets if _is_asked_for(x.title, reading.sheet)]
+            found = [x for x in book.worksheets if asked in (None, x.title.casefold())]
             if not found:
                 listed = ", ".join(book.sheetnames)
                 raise ValueError(f"it has no sheet {reading.sheet!r}. It has {listed}")
@@ -40,10 +41,6 @@ def workbook_opener(
         )
     source = in_arrow(_as_csv(sheets[fitting[0]]).encode())
     return lambda: import_extra("pyarrow", "files").input_stream(source), fitting[0]
-
-
-def _is_asked_for(title: str, asked: str | None) -> bool:
-    return asked is None or title.casefold() == asked.casefold()
 
 
 def _cells(sheet: Any) -> list[list[str]]:
