@@ -205,3 +205,58 @@ def test_a_matlab_struct(shell):
 def test_a_parquet_column_of_lists(shell):
     pd.DataFrame({"a": [[1], [2]], "b": [1, 2]}).to_parquet("f.parquet")
     assert "single labels" in shell.error("score", "f.parquet:b", "f.parquet:a", "--noise", "1")
+
+
+@pytest.mark.parametrize("count", [5, 1900, 4100])
+@pytest.mark.parametrize("comment", ["# note\n", "# a, b\n\n", "#\n"])
+def test_any_number_of_comments(shell, count, comment):
+    shell.write("f", "\ufeff" + comment * count + "0\n1\n2\n" * 50)
+    assert cm.Partition.read("f").labels.tolist() == list("012") * 50
+    shell.write("f", comment * count + NAMED["savetxt"])
+    assert scored(shell, "f:true", "f:pred") == EXPECTED
+
+
+@pytest.mark.parametrize("form", ["commas", "Windows", "letter case", "pandas index"])
+def test_a_header_that_comes_again_warns(shell, form):
+    shell.write("f", NAMED[form] + lines("{t},{p}") * 400 * (form == "commas") + NAMED[form])
+    with pytest.warns(UserWarning, match="header again.*pass a folder"):
+        cm.Partition.read("f", "pred")
+
+
+def test_a_label_may_be_its_column_s_name(shell):
+    shell.write("f", "t,p\nt,a\nf,p\n")
+    assert cm.Partition.read("f", "t").labels.tolist() == ["t", "f"]
+    shell.write("f", "\ufeff1\n2\n" * 2)
+    assert cm.Partition.read("f").labels.tolist() == list("1212")
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#NAME?", "#BEZUG!", "Err:502", "#####", "# part 2"])
+def test_errors_and_comments_among_the_labels_warn(shell, cell):
+    shell.write("f", f"label\nElm\nElm\n{cell}\n#ff0000\n#1\n")
+    shell.scores("f", "f")
+    assert f"has {cell!r}, which looks like" in shell.notes
+    assert shell.scores("f", "f", "--na", cell, "--missing", "drop")[0]["n_clusters"] == 3
+    assert "warning" not in shell.notes
+
+
+@pytest.mark.parametrize(
+    ("sep", "weights", "is_doubtful"),
+    [
+        (";", "1.200 3.456", True),
+        (";", "850 12.345", True),
+        ("\t", "850 1.200", True),
+        (";", "1.200 0.500", False),
+        (";", "1.200 1.25", False),
+        (";", "1.2000 850", False),
+        ("\t", "1.200 3.456", False),
+        (",", "1.200 850", False),
+    ],
+)
+def test_a_point_that_may_separate_thousands(shell, sep, weights, is_doubtful):
+    first, second = weights.split()
+    shell.write("d/f.csv", f"t,p,w\na,1,{first}\nb,1,{second}\n".replace(",", sep))
+    for path in ("d/f.csv", "d"):
+        (record,) = shell.scores(f"{path}:t", f"{path}:p", "--weight", "w", "-m", "acc")
+        assert ("separates thousands" in shell.notes) == is_doubtful
+    numbers = float(first), float(second)
+    assert record["acc"] == pytest.approx(max(numbers) / sum(numbers))

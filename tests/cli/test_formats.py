@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import uuid
 import zlib
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tifffile
+import xarray as xr
 import zarr
 from PIL import Image
 from scipy.io import savemat
@@ -143,15 +145,19 @@ def test_a_palette_gives_its_indices_and_a_colour_one_number(shell):
     assert labels("f.png") == labels("f.tif") == (MASK % 2 + MASK // 2 * 256).tolist()
 
 
-def test_colours_that_would_be_cut_are_refused(shell):
+def png(width, height, bits, colour_type, rows):
     def chunk(kind, data):
         return (
             struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
         )
 
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 16, 2, 0, 0, 0))
-    body = chunk(b"IDAT", zlib.compress(bytes(7))) + chunk(b"IEND", b"")
-    shell.write("f.png", b"\x89PNG\r\n\x1a\n" + header + body)
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, bits, colour_type, 0, 0, 0))
+    body = chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    return b"\x89PNG\r\n\x1a\n" + header + body
+
+
+def test_colours_that_would_be_cut_are_refused(shell):
+    shell.write("f.png", png(1, 1, 16, 2, bytes(7)))
     assert "16 bits" in shell.error("score", "f.png", "f.png")
 
 
@@ -306,3 +312,124 @@ def test_colours_that_are_not_plain_get_a_warning(shell):
 def test_matlab_version_4():
     savemat("f.mat", {"y": LABELS}, format="4")
     assert labels("f.mat") == LABELS.tolist()
+
+
+@pytest.mark.parametrize(
+    ("later", "expected", "taken"),
+    [
+        ("3,Type\n4,b\n", ["Type", "b"], None),
+        ("id,type,more\n3,a,x\n", ["a"], None),
+        ("cell,cluster\n3,a\n", ["cluster", "a"], "data"),
+        ("cell,type\n3,a\n", ["a"], "a header"),
+    ],
+)
+def test_the_first_row_of_a_later_part(shell, recwarn, later, expected, taken):
+    shell.write("d/part-0.csv", "id,type\n1,a\n2,b\n")
+    shell.write("d/part-1.csv", later)
+    assert labels("d", "type") == ["a", "b", *expected]
+    assert [f"taken as {taken}" in str(x.message) for x in recwarn] == [True] * bool(taken)
+
+
+@pytest.mark.parametrize("log", ["_delta_log", ".hoodie", "_spark_metadata"])
+def test_a_table_with_a_log_warns(shell, log):
+    shell.write(f"d/{log}/1.json", "{}")
+    pq.write_table(pa.table({"label": LABELS}), "d/0.parquet")
+    for source in ("d", "d/*.parquet"):
+        shell.scores("y.npy", source)
+        assert f"{log} is not read" in shell.notes
+
+
+@pytest.mark.parametrize("pattern", ["d/*/*.parquet", "d/**/*.parquet", "d/k=*", "d/k=[0-9]*/*"])
+def test_a_pattern_of_parts(shell, pattern):
+    for number, part in enumerate(np.split(LABELS, 12)):
+        shell.write(f"d/k={number}/_SUCCESS", "done")
+        pq.write_table(pa.table({"p": part, "w": [1, 1]}), f"d/k={number}/0.parquet")
+    shell.write("d/_temporary/0.parquet", "a draft")
+    assert ari(shell, "y.npy", f"{pattern}:p", "--weight", f"{pattern}:w") == 1
+    assert shell.scores("y.npy", f"{pattern}:k")[0]["n_clusters"] == 12
+    assert "no file 'e/*.parquet'" in shell.error("score", "y.npy", "e/*.parquet:p")
+
+
+def test_a_name_that_exists_is_no_pattern(shell):
+    shell.write("f[1].txt", "1\n1\n")
+    shell.write("f1.txt", "1\n2\n")
+    assert shell.scores("f[1].txt", "f[1].txt")[0]["n_clusters"] == 1
+
+
+def test_the_range_index_of_a_parquet_file_alone():
+    pd.DataFrame({"label": LABELS}).rename_axis("id").to_parquet("f.parquet")
+    assert labels("f.parquet", "id") == list(range(24))
+
+
+def test_ids_of_bytes_and_uuids(shell):
+    ids = [uuid.UUID(bytes=bytes([200 + number] * 16)) for number in range(24)]
+    raw = pa.array([x.bytes for x in ids], pa.binary(16))
+    pq.write_table(pa.table({"id": raw, "label": LABELS}), "raw.parquet")
+    pq.write_table(pa.table({"id": raw[::-1], "label": LABELS[::-1]}), "back.parquet")
+    assert ari(shell, "raw.parquet", "back.parquet", "--on", "id") == 1
+    if hasattr(pa, "uuid"):  # from pyarrow 18
+        pq.write_table(pa.table({"id": raw.cast(pa.uuid()), "label": LABELS}), "f.parquet")
+        pd.DataFrame({"id": ids, "label": LABELS})[::-1].to_csv("f.csv", index=False)
+        assert ari(shell, "f.parquet", "f.csv", "--on", "id") == 1
+
+
+@pytest.mark.parametrize(("bits", "row"), [(2, b"\x1b"), (4, b"\x01\x23")])
+def test_a_png_of_few_bits_is_not_stretched(shell, bits, row):
+    shell.write("f.png", png(4, 1, bits, 0, b"\0" + row))
+    assert labels("f.png") == [[0, 1, 2, 3]]
+
+
+def test_an_unspecified_sample_is_no_alpha():
+    def save(extra):
+        colours = np.stack([MASK, MASK * 2, MASK * 0, extra], -1).astype("u1")
+        tifffile.imwrite("f.tif", colours, photometric="rgb", extrasamples=["unspecified"])
+
+    for padding in (0, 255):
+        save(MASK * 0 + padding)
+        assert labels("f.tif") == (MASK * 513).tolist()
+    save(MASK == 4)
+    with pytest.warns(UserWarning, match="extra sample"):
+        assert labels("f.tif") == (MASK * 513 + (MASK == 4) * 2**24).tolist()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_thumbnail_is_passed_over(order):
+    with tifffile.TiffWriter("f.tif") as file:
+        for pixels, kind in [(MASK.astype("u2"), 0), (MASK[:3, :5].astype("u1"), 1)][::order]:
+            file.write(pixels, subfiletype=kind, metadata=None)
+    assert labels("f.tif") == MASK.tolist()
+
+
+@pytest.mark.parametrize("shape", [(4,), (2, 2)])
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+@pytest.mark.parametrize("version", range(2, int(zarr.__version__[0]) + 1))
+def test_the_fill_value_of_xarray_is_missing(shape, dtype, version):
+    data = xr.DataArray(np.reshape([0, 2, np.nan, 2], shape), name="y").to_dataset()
+    encoding = {"y": {"dtype": dtype, "_FillValue": -9999}}
+    data.to_zarr("f.zarr", encoding=encoding, consolidated=False, zarr_format=version)
+    found = cm.Partition.read("f.zarr", "y")
+    assert found.labels.ravel().tolist() == [0, 2, None, 2]
+    assert cm.contingency(found, np.zeros(shape), missing="drop").total == 3
+
+
+def test_the_attributes_of_an_hdf5_array():
+    with h5py.File("f.h5", "w") as file:
+        for name, attributes in {
+            "named": {"categories": ["background", "cell"]},
+            "text": {"categories": "cells", "_FillValue": "none"},
+            "netcdf": {"_FillValue": [0], "missing_value": 1},
+        }.items():
+            file[name] = [0, 1, 2]
+            file[name].attrs.update(attributes)
+    assert labels("f.h5", "named") == labels("f.h5", "text") == [0, 1, 2]
+    assert labels("f.h5", "netcdf") == [None, None, 2]
+
+
+@pytest.mark.parametrize("index", ["_index", "barcode"])
+def test_the_obs_names_of_anndata(shell, index):
+    with h5py.File("f.h5ad", "w") as file:
+        for root, step in ((file, 1), (zarr.open_group("f.zarr", mode="w"), -1)):
+            root[f"obs/{index}"], root["obs/y"] = np.arange(24)[::step], LABELS[::step]
+            root["obs"].attrs["_index"] = index
+    assert ari(shell, "f.h5ad:y", "f.zarr:y", "--on", "obs_names") == 1
+    assert "no column 'var_names'" in shell.error("score", *["f.h5ad:y"] * 2, "--on", "var_names")

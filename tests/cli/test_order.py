@@ -9,6 +9,7 @@ import pytest
 from scipy.io import savemat
 
 import clustermetrics as cm
+from clustermetrics._labels import origins
 
 read = cm.Partition.read
 
@@ -138,3 +139,25 @@ def test_read_takes_the_overrides_and_names_them_as_keywords(shell, tmp_path):
     for keywords in ({"skip": -1}, {"header": 0}, {"sep": "::"}, {"ids": {1}}):
         with pytest.raises(cm.InvalidParameterError):
             read("f", **keywords)
+
+
+@pytest.mark.parametrize("end", ["\t", ",", ";", " \t\r"])
+def test_a_separator_at_the_end_of_a_line_decides_nothing(shell, end):
+    shell.write("c", f"a b c{end}\nd e\n")
+    assert read("c", clusters=True).ids.tolist() == list("abcde")
+    shell.write("c", "a b;\tc;\nd;\n")
+    assert read("c", clusters=True).ids.tolist() == ["a b;", "c;", "d;"]
+
+
+@pytest.mark.parametrize("has_shared", [False, True])
+def test_many_columns_of_ids_are_not_compared_in_pairs(shell, monkeypatch, has_shared):
+    width, calls = 200, []
+    for name, first in (("a", 0), ("b", 3 * width)):
+        frame = pd.DataFrame(np.arange(3 * width).reshape(3, width) + first).add_prefix(name)
+        frame = frame.assign(last=[7, 8, 9] if name == "a" else [7.0, 8.0, 9.0 + (not has_shared)])
+        frame.assign(label=[0, 0, 1]).to_csv(name, index=False)
+    spell = origins.whole_number_text
+    monkeypatch.setattr(origins, "whole_number_text", lambda x: calls.append(x) or spell(x))
+    shell.scores("a:label", "b:label")
+    assert ("--on last" in shell.notes) != has_shared
+    assert 0 < len(calls) < 20 * width

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base.extras import import_extra
 from .._base.wording import plural
+from .layout import COMMENT
 from .sheet import PEEKED_ROWS, Loaded, Reading, Sheet, Values
 from .text import WHOLE_LINES, as_column, lines_of, split
 
@@ -20,13 +21,14 @@ def open_clusters(stream: Any, reading: Reading) -> Sheet:
     """A cluster is labelled by its line, counted from 1."""
     skip = reading.skip or 0
     lines = [line.removeprefix("\ufeff") for line in lines_of(stream)][skip:]
-    lines = ["\n" if re.match(r"\s*#(\s|$)", line) else line for line in lines]
+    lines = ["\n" if COMMENT.match(line) else line for line in lines]
     if any(re.fullmatch(r"\s*[\[{(].*[\]})],?\s*", line) for line in lines[:PEEKED_ROWS]):
-        raise ValueError(
-            "its lines are in brackets, which would count as parts of ids. Remove them"
-        )
-    bare = re.sub(r'"[^"]*"', "", "".join(lines))
+        raise ValueError("its lines are in brackets, which would be parts of ids. Remove them")
+    # A separator at the end of a line separates nothing, and so is no evidence.
+    unpadded = [line.strip("\t;, \r\n") + "\n" for line in lines]
+    bare = re.sub(r'"[^"]*"', "", "".join(unpadded))
     sep = next((x for x in "\t;," if x in bare), " ") if reading.sep is None else reading.sep
+    lines = unpadded if reading.sep is None and sep == " " else lines
     rows, spans = split(lines, sep or WHOLE_LINES)
     first = 1 if reading.header else 0
     clusters = [list(filter(None, row)) for row in rows[first:]]

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import itertools
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +13,8 @@ import numpy as np
 from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.wording import option, plural
-from .layout import FirstRow, Sample, column_names, find_separator, row_with, usual_width
-from .sheet import PEEKED_ROWS, Loaded, Peek, Reading, Rows, Sheet
+from .layout import COMMENT, FirstRow, Sample, column_names, find_separator, row_with, usual_width
+from .sheet import PEEKED_ROWS, Loaded, Names, Peek, Reading, Rows, Sheet
 from .text import NOT_TEXT, NUMBER, WHOLE_LINES, cleaned, in_arrow, lines_of, missing_markers, split
 
 _LONGEST_ROW = 2**24  # bytes
@@ -33,13 +32,19 @@ class Layout(NamedTuple):
     form: str  # all this in words
 
 
-def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Collection[str]) -> Sheet:
-    lines, size = [], 0
-    for line in itertools.islice(lines_of(opened()), (reading.skip or 0) + PEEKED_ROWS):
+def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Names) -> Sheet:
+    lines, skip, size = list[str](), reading.skip or 0, 0
+    is_at_top = reading.skip is None
+    for line in lines_of(opened()):
+        # Of the comments at the top only the last is judged, since it may be a header.
+        is_at_top = is_at_top and bool(COMMENT.match(line) or line.isspace())
+        if is_at_top and not line.isspace():
+            skip, size = len(lines), 0
         lines.append(line)
-        if (size := size + len(line)) > _LONGEST_ROW // 4 and len(lines) > 2:
+        size += len(line)
+        if len(lines) - skip >= (3 if size > _LONGEST_ROW // 4 else PEEKED_ROWS):
             break
-    layout = _find_layout(name, [line.removeprefix("\ufeff") for line in lines], reading, wanted)
+    layout = _find_layout(name, [x.removeprefix("\ufeff") for x in lines], skip, reading, wanted)
     start = len("".join(lines[: layout.data_line]).encode())
 
     last_rows = functools.cache(lambda: _last_rows(opened(), start, layout))
@@ -60,15 +65,13 @@ def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Collecti
         return Peek(*([row[place] for row in x if len(row) == len(layout.names)] for x in ends))
 
     sep = "" if layout.sep == WHOLE_LINES else layout.sep
-    return Sheet(layout.names, layout.form, load, peek, sep=sep)
+    return Sheet(layout.names, layout.form, load, peek, sep=sep, rows=layout.rows)
 
 
-def _find_layout(name: str, lines: list[str], reading: Reading, wanted: Collection[str]) -> Layout:
+def _find_layout(name: str, lines: list[str], skip: int, reading: Reading, wanted: Names) -> Layout:
     """The rules decide what the user's overrides leave open."""
-    skip, header = reading.skip or 0, reading.header
-    sep = (
-        find_separator(lines[skip:], wanted) if reading.sep is None else reading.sep or WHOLE_LINES
-    )
+    header, sep = reading.header, reading.sep
+    sep = find_separator(lines[skip:], wanted) if sep is None else sep or WHOLE_LINES
     rows, spans = split(lines[skip:], sep)
     if not rows:
         raise ValueError(f"it is empty below line {skip}" if skip else "it is empty")
@@ -80,16 +83,12 @@ def _find_layout(name: str, lines: list[str], reading: Reading, wanted: Collecti
     start, end = (skip + line for line in spans[top])
     if header is None:
         has_data_above = any(len(x) == sample.width and x in rows[top + 1 :] for x in rows[:top])
-        verdict = (
-            sample.judge(top) if top != named else "weak header" if has_data_above else "header"
-        )
+        named_verdict: FirstRow = "weak header" if has_data_above else "header"
+        verdict = named_verdict if top == named else sample.judge(top)
         header = _is_header(verdict, name, f"line {start + 1} ({', '.join(rows[top])[:60]})")
 
-    form = (
-        "one label a line"
-        if sep == WHOLE_LINES
-        else f"split at {_SEPARATOR_NAMES.get(sep, repr(sep))}"
-    )
+    separators = _SEPARATOR_NAMES.get(sep, repr(sep))
+    form = "one label a line" if sep == WHOLE_LINES else f"split at {separators}"
     if header:
         names = column_names(rows[top], rows[top + 1 :])
         return Layout(sep, names, end, rows[top + 1 :], f"{form}, header on line {start + 1}")
@@ -144,14 +143,29 @@ def _load_columns(
     columns = _trimmed(columns, reading)
     empty, everything = _empty_rows(columns), range(len(layout.names))
     may_hide_rows = has_quotes and len(places) < len(everything)
-    if empty is not None or (may_hide_rows and _count_lines(opened()) > len(columns[0])):
+    may_hide_rows = may_hide_rows and _count_lines(opened()) > len(columns[0])
+    names = [layout.names[place] for place in places]
+    if empty is not None or may_hide_rows or _repeats_header(columns, names):
         # Only the other columns can explain these. NA is text here: such a row is not empty.
         as_text = reading._replace(na=())
         cells = _parse(opened, layout, everything, as_text, has_quotes)
-        empty = _empty_rows(_trimmed(cells, as_text))
         if swallowed := _swallowed_rows(cells, layout):
             warn(f"In {name}, the cell {swallowed[:40]!r} {_RUNS_ON}")
+        empty = _empty_rows(cells := _trimmed(cells, as_text))
+        if _repeats_header(cells, layout.names):
+            warn(
+                f"{name} has its header again among the rows, where it counts as data. If files "
+                "were joined, remove it, or pass a folder of those files."
+            )
     return Loaded(columns, empty)
+
+
+def _repeats_header(columns: Sequence[Any], names: Sequence[str]) -> bool:
+    """Names that are all numbers, as pandas writes them, are likely labels too."""
+    compute = import_extra("pyarrow.compute", "files")
+    named = [(x, y) for x, y in zip(columns, names, strict=True) if y and not NUMBER.fullmatch(y)]
+    masks = (compute.equal(column, name) for column, name in named)
+    return bool(named and compute.any(functools.reduce(compute.and_, masks)).as_py())
 
 
 def _parse(

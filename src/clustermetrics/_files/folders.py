@@ -1,23 +1,26 @@
-"""Folders of Parquet or text parts, as Spark, Dask and Hive write them."""
+"""Folders of Parquet or text parts, as Spark, Dask and Hive write them, and patterns of parts."""
 
 from __future__ import annotations
 
-import os
 import re
 import urllib.parse
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.wording import plural
 from .delimited import open_delimited
+from .layout import Sample
 from .parquet import open_parquet
-from .sheet import Loaded, Peek, Reading, Sheet, naming
-from .text import cleaned, plain_name, text_opener
+from .sheet import Loaded, Names, Peek, Reading, Sheet, naming
+from .text import cleaned, missing_markers, plain_name, text_opener
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# Delta Lake, Hudi and Spark's streams list the valid parts in these.
+_LOGS = ("_delta_log", ".hoodie", "_spark_metadata")
 
 
 def natural_order(text: str) -> list[str | int]:
@@ -25,9 +28,10 @@ def natural_order(text: str) -> list[str | int]:
     return [int(x) if place % 2 else x for place, x in enumerate(re.split(r"(\d+)", text))]
 
 
-def open_folder(folder: Path, reading: Reading, wanted: Collection[str]) -> Sheet:
+def open_folder(source: Path, reading: Reading, wanted: Names) -> Sheet:
     arrow = import_extra("pyarrow", "files")
-    paths = _parts(folder)
+    folder = next(path for path in (source, *source.parents) if path.is_dir())
+    paths = _parts(folder, source)
     partitions = [_partition_values(path.relative_to(folder)) for path in paths]
     keys = list(dict.fromkeys(key for values in partitions for key in values))
     sheets: list[Sheet] = []
@@ -36,10 +40,9 @@ def open_folder(folder: Path, reading: Reading, wanted: Collection[str]) -> Shee
             sheets.append(_open_part(path, reading, [x for x in wanted if x not in keys], sheets))
     first, width = sheets[0], len(sheets[0].names)
     names = [*first.names, *(key for key in keys if key not in first.names)]
+    ends_alike = sheets[-1].names == first.names
 
     def place_in(sheet: Sheet, place: int) -> int:
-        if len(sheet.names) == width and (sheet.names == first.names or not any(sheet.names)):
-            return place
         own = list(map(plain_name, sheet.names)) if names[place] not in sheet.names else sheet.names
         name = names[place] if names[place] in sheet.names else plain_name(names[place])
         if not name or name not in own:
@@ -51,7 +54,8 @@ def open_folder(folder: Path, reading: Reading, wanted: Collection[str]) -> Shee
         tables, empty = [], []
         for path, sheet, values in zip(paths, sheets, partitions, strict=True):
             with naming(f"its part {path.relative_to(folder)}"):
-                loaded = sheet.load([place_in(sheet, place) for place in stored])
+                is_alike = sheet.names in (first.names, [""] * width)
+                loaded = sheet.load(stored if is_alike else [place_in(sheet, x) for x in stored])
             columns, n_rows = dict(zip(stored, loaded.columns, strict=True)), len(loaded.columns[0])
             for place in set(places) - set(stored):
                 value = cleaned(arrow.array([values.get(names[place])], "large_string"), reading)
@@ -64,28 +68,31 @@ def open_folder(folder: Path, reading: Reading, wanted: Collection[str]) -> Shee
 
     def peek(place: int, n_rows: int) -> Peek | None:
         head = first.peek(place, n_rows) if place < width else None
-        tail = head and sheets[-1].names == first.names and sheets[-1].peek(place, n_rows)
+        tail = head and ends_alike and sheets[-1].peek(place, n_rows)
         return head and Peek(head.head, tail.tail if tail else ())
 
     form = f"{plural(len(paths), 'part')}, {first.form}"
-    return Sheet(names, form, load, peek, first.by_name_only)
+    return Sheet(names, form, load, peek, first.by_name_only, first.sep)
 
 
-def _parts(folder: Path) -> list[Path]:
+def _parts(folder: Path, source: Path) -> list[Path]:
     """Names that start with _ or a dot are their writer's bookkeeping, such as _SUCCESS."""
 
     def is_data(name: str) -> bool:
         return not name.startswith(("_", ".")) or (name[0] == "_" and "=" in name)
 
-    def fail(error: OSError) -> None:
-        raise error
+    def files_in(found: Iterable[Path]) -> Iterator[Path]:
+        for path in (x for x in found if all(map(is_data, x.relative_to(folder).parts))):
+            yield from files_in(path.iterdir()) if path.is_dir() else [path]
 
-    paths: list[Path] = []
-    for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
-        folders[:] = filter(is_data, folders)
-        paths += (x for name in filter(is_data, files) if (x := Path(parent, name)).stat().st_size)
-    if not paths:
+    found = [folder] if source == folder else folder.glob(str(source.relative_to(folder)))
+    if not (paths := {path for path in files_in(found) if path.stat().st_size}):
         raise ValueError("it is a folder with no parts in it")
+    for log in (name for name in _LOGS if (folder / name).exists()):
+        warn(
+            f"{folder} is a table whose {log} is not read, so rows that it has removed or replaced "
+            "count too. Export the table to plain Parquet."
+        )
     endings = {"".join(re.findall(r"\.[a-z]+$", path.name.lower())) for path in paths}
     if len(endings - {"", ".pq"}) > 1:
         raise ValueError(f"it is a folder of several kinds of file: {', '.join(sorted(endings))}")
@@ -108,9 +115,17 @@ def _open_part(path: Path, reading: Reading, wanted: list[str], earlier: list[Sh
     # A later part is split as the first is, and may or may not repeat its header.
     names, reading = list(filter(None, earlier[0].names)), reading._replace(sep=earlier[0].sep)
     sheet = open_delimited(str(path), opened, reading._replace(header=False), ())
-    columns = (sheet.peek(place, 0) for place in range(len(sheet.names)))
-    if any(
-        column and plain_name(column.head[0] or "") in map(plain_name, names) for column in columns
-    ):
-        return open_delimited(str(path), opened, reading._replace(header=True), names)
-    return sheet
+    if reading.header is False:
+        return sheet
+    cells, known = ([plain_name(x) for x in row if x] for row in (sheet.rows[0], names))
+    sample = Sample([*sheet.rows, *earlier[-1].rows], 0, set(missing_markers(reading)))
+    if sorted(cells) != sorted(known) and sample.is_like_data(0):
+        return sheet
+    is_header = not set(known).isdisjoint(cells)
+    if not (is_header and set(known) <= set(cells)):
+        warn(
+            f"The first row of {path} is neither the first part's header nor like its data. It is "
+            f"taken as {'a header' if is_header else 'data'}. Give every part the same header."
+        )
+    with_header = reading._replace(header=True)
+    return open_delimited(str(path), opened, with_header, names) if is_header else sheet

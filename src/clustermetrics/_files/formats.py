@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from pathlib import Path
 
 from .._base.extras import import_extra
@@ -12,7 +11,7 @@ from .delimited import open_delimited
 from .folders import open_folder
 from .matlab import open_matlab
 from .parquet import open_parquet
-from .sheet import Reading, Sheet
+from .sheet import Names, Reading, Sheet
 from .text import text_opener
 from .workbook import workbook_opener
 
@@ -21,13 +20,12 @@ def is_zarr(folder: Path) -> bool:
     return any((folder / name).exists() for name in ("zarr.json", ".zarray", ".zgroup"))
 
 
-def open_sheet(name: str, reading: Reading, wanted: Collection[str]) -> Sheet:
-    """`wanted` are the names, numbers and patterns of the columns that will be asked for."""
+def open_sheet(name: str, reading: Reading, wanted: Names) -> Sheet:
     path = Path(name)
-    if path.is_dir():
-        return (
-            trees.open_zarr(path, reading) if is_zarr(path) else open_folder(path, reading, wanted)
-        )
+    if is_zarr(path):
+        return trees.open_zarr(path, reading, wanted)
+    if path.is_dir() or not path.exists():  # a folder, or a pattern of files
+        return open_folder(path, reading, wanted)
     title = None
     match path.suffix.lower():
         case ".parquet" | ".pq":

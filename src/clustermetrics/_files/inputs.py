@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import glob
 import math
 import os
 from collections.abc import Callable, Sequence
@@ -10,6 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.errors import warn
+from .._base.extras import import_extra
 from .._base.options import Options
 from .._base.wording import plural
 from .._labels.align import Join, align, complete_weights, with_gaps_settled
@@ -62,9 +66,8 @@ def read_pairs(
         raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
     weight, by = _extra_source(request.weight, truth), _extra_source(request.by, truth)
     extras = [source for source in (weight, by) if source]
-    own_extras = tuple(
-        x.selector for x in extras if x.path == truth.path and x.selector is not None
-    )
+    in_truth = [x for x in extras if x.path == truth.path and x.selector is not None]
+    own_extras = tuple(source.selector for source in in_truth)
 
     # Each file is read once, for all that is asked of it.
     true_key = (truth.path, true_reading)
@@ -72,9 +75,8 @@ def read_pairs(
     asked = {true_key: [truth.selector]}
     for source in predictions:
         asked.setdefault((source.path, pred_reading), []).append(source.selector)
-    for source in extras:
-        if source.path != truth.path or source.selector is None:
-            asked.setdefault((source.path, extra_reading), []).append(source.selector)
+    for source in (x for x in extras if x not in in_truth):
+        asked.setdefault((source.path, extra_reading), []).append(source.selector)
     files = {
         key: read(key[0], tuple(names), key[1], own_extras * (key == true_key), len(asked) > 1)
         for key, names in asked.items()
@@ -99,9 +101,8 @@ def read_pairs(
         variables = file.variables[source.selector]
         columns = [file.column(x, ids[key], request.threads) for x in variables]
         true, weights, groups, *columns = _lined_up([*shared, *columns], forms, request, said)
-        pairs += [
-            Pair(x, true, weights, groups, y) for x, y in zip(variables, columns, strict=True)
-        ]
+        for variable, pred in zip(variables, columns, strict=True):
+            pairs.append(Pair(variable, true, weights, groups, pred))
     notes += dict.fromkeys(said)
     return pairs
 
@@ -133,17 +134,16 @@ def _lined_up(
     note = functools.partial(_note_join, paths=paths, missing=request.missing, notes=notes)
     options = Options(threads=request.threads)
     aligned = align([true, *predictions], options, weights, groups, on_join=note)
-    true, groups, *predictions = (
-        x and x._replace(ids=None, origin=None)
-        for x in (aligned.columns[0], aligned.groups, *aligned.columns[1:])
-    )
+    joined = (aligned.columns[0], aligned.groups, *aligned.columns[1:])
+    true, groups, *predictions = (x and x._replace(ids=None, origin=None) for x in joined)
     return [true, weights and RawColumn(weights.name, aligned.weights), groups, *predictions]
 
 
 def _extra_source(text: str | None, truth: Source) -> Source | None:
     if text is None:
         return None
-    is_file = os.path.isfile(text) or os.path.exists(text.rpartition(":")[0])
+    path = text.rpartition(":")[0]
+    is_file = os.path.isfile(text) or os.path.exists(path) or glob.glob(path, recursive=True)
     return parse_source(text) if is_file else Source(truth.path, text)
 
 
@@ -191,11 +191,10 @@ def _check_missing(column: EncodedColumn, request: Request, notes: list[str]) ->
 
 
 def _only(variables: list[Variable], role: str) -> Variable:
-    if len(variables) > 1:
-        raise ValueError(
-            f"{role} must be one column, not {variables[0].title} and {variables[1].title}."
-        )
-    return variables[0]
+    first, *others = variables
+    if others:
+        raise ValueError(f"{role} must be one column, not {first.title} and {others[0].title}.")
+    return first
 
 
 def _numbers(weights: Variable, file: File) -> Any:
@@ -203,14 +202,27 @@ def _numbers(weights: Variable, file: File) -> Any:
     values: Any = file.rows_of(weights)
     if hasattr(values, "shape"):
         return as_weights(values, weights.title) if isinstance(values, np.ndarray) else values
-    if is_text(values):
-        try:
-            values = values.cast("int64")
-        except ValueError:
-            try:
-                values = values.cast("float64")
-            except ValueError as error:
-                raise ValueError(f"{weights.title} must hold plain numbers: {error}.") from None
+    values = _parsed(values, weights.title, file.sep) if is_text(values) else values
     is_empty = values.is_null().to_numpy()
     numbers = as_weights(values.drop_null(), weights.title)
-    return RawColumn("", numbers).taken(np.where(is_empty, -1, np.cumsum(~is_empty) - 1)).values
+    places = np.cumsum(~is_empty, dtype=np.int64) - 1
+    return RawColumn("", numbers).taken(np.where(is_empty, -1, places)).values
+
+
+def _parsed(cells: Any, title: str, sep: str | None) -> Any:
+    with contextlib.suppress(ValueError):
+        return cells.cast("int64")
+    # A spreadsheet that writes 1.200 for 1200 saves with semicolons, and writes 850 with no point.
+    compute = import_extra("pyarrow.compute", "files")
+    like = functools.partial(compute.match_substring_regex, cells)
+    if sep not in (",", None) and compute.all(like(r"^(0|[1-9]\d{0,2}(\.\d{3})?)$")).as_py():
+        suspects = cells.filter(like(r"\." if sep == ";" else r"\...0"))
+        if len(suspects) and (sep == ";" or compute.any(like(r"^\d+$")).as_py()):
+            warn(
+                f"{title} holds {suspects[0]}, whose point is read as a decimal one. If it "
+                "separates thousands, save the weights without it; if not, with a fourth decimal."
+            )
+    try:
+        return cells.cast("float64")
+    except ValueError as error:
+        raise ValueError(f"{title} must hold plain numbers: {error}.") from None

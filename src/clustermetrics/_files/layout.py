@@ -12,6 +12,7 @@ from .sheet import Rows
 from .text import NUMBER, WHOLE_LINES, plain_name, split
 
 FirstRow = Literal["header", "weak header", "doubtful", "data"]
+COMMENT = re.compile(r"\ufeff?\s*#(\s|$)")
 _USUAL_NAME = re.compile(
     r"(.*[_. ])?(x|y|id|key|name|index|barcode|label|cluster|class|true|truth|pred|predicted"
     r"|prediction|target|gold|group|type|category|community|assignment|method|weight)(e?s)?"
@@ -94,18 +95,18 @@ class Sample(NamedTuple):
     def is_title(self, place: int) -> bool:
         row, below = self.rows[place], self.rows[place + 1]
         is_full = len(row) == self.width and (self.width == 1 or any(row[1:]))
-        if re.match("#( |$)", row[0]) or (len(below) != self.width and not is_full):
+        if COMMENT.match(row[0]) or (len(below) != self.width and not is_full):
             return True
         is_above_header = place + 2 < len(self.rows) and "header" in self.judge(place + 1)
         if is_full:
             is_named = any(_USUAL_NAME.fullmatch(plain_name(cell)) for cell in below)
-            return is_above_header and is_named and not self._is_like_data(place)
+            return is_above_header and is_named and not self.is_like_data(place)
         # What stays is R's short header, or a row of data that the parser will find ragged.
-        stays = len(row) in (self.width, self.width - 1) or self._is_like_data(place)
+        stays = len(row) in (self.width, self.width - 1) or self.is_like_data(place)
         return is_above_header or len(row) == 1 or not stays
 
     def judge(self, place: int) -> FirstRow:
-        row, is_like_data = self.rows[place], self._is_like_data(place)
+        row, is_like_data = self.rows[place], self.is_like_data(place)
         body = [other for other in self.rows[place + 1 :] if len(other) == self.width]
         if len(row) != self.width:  # R gives no name to the column of row names
             is_short = len(row) == self.width - 1 and row[0] not in self.markers
@@ -113,11 +114,10 @@ class Sample(NamedTuple):
         numbers = list(map(str, range(self.width)))  # as pandas names unnamed columns
         if body and row == ["", *numbers[:-1]] and body[0][0]:
             return "header"
-        signs = sum(
-            {x: self._signs(x, [other[i] for other in body]) for i, x in enumerate(row)}.values()
-        )
-        if signs:
-            return "header" if signs + (row[0] == "") > 1 and not is_like_data else "weak header"
+        by_cell = {x: self._signs(x, [other[i] for other in body]) for i, x in enumerate(row)}
+        if signs := sum(by_cell.values()):
+            is_strong = signs > 1 or not row[0]  # an empty corner stands above row names
+            return "header" if is_strong and not is_like_data else "weak header"
         is_data = is_like_data or all(x in self.markers or NUMBER.fullmatch(x) for x in row)
         return "data" if is_data and not (self.width > 2 and row == numbers) else "doubtful"
 
@@ -132,7 +132,7 @@ class Sample(NamedTuple):
             signs += 1 if " " in name or len(name) == 1 else 2
         return signs
 
-    def _is_like_data(self, place: int) -> bool:
+    def is_like_data(self, place: int) -> bool:
         """Whether a cell comes again in its column, digits aside."""
         shapes = {(i, _shape(x)) for i, x in enumerate(self.rows[place]) if x not in self.markers}
         below = (enumerate(row) for row in self.rows[place + 1 :])

@@ -60,11 +60,8 @@ def _matlab_shapes(matlab: Any, path: Path) -> dict[str, tuple[int, ...]]:
     except TypeError:  # SciPy cannot list a string, a table or any other object, but can skip one
         _require_sound_elements(path, None)
         found = matlab.loadmat(str(path), appendmat=False).items()
-    return {
-        name: array.shape
-        for name, array in found
-        if not name.startswith("__") and not isinstance(array, matlab.MatlabOpaque)
-    }
+    arrays = (x for x in found if not isinstance(x[1], matlab.MatlabOpaque))
+    return {name: array.shape for name, array in arrays if not name.startswith("__")}
 
 
 def _require_sound_elements(path: Path, variable: str | None) -> None:

@@ -48,7 +48,7 @@ def open_parquet(path: Path, reading: Reading) -> Sheet:
             table = file.read([fields[place] for place in places if place < len(fields)])
         for name in ranges.keys() & {names[place] for place in places}:
             x = ranges[name]
-            table = table.append_column(name, [np.arange(x.start, x.stop, x.step, np.int64)])
+            table = table.append_column(name, [np.arange(x.start, x.stop, x.step, dtype="i8")])
         return Loaded([values_of(table[names[place]]) for place in places])
 
     def peek(place: int, _: int) -> Peek | None:
@@ -67,10 +67,6 @@ def open_parquet(path: Path, reading: Reading) -> Sheet:
             tail = file.read_row_group(last, [name])[0][-PEEKED_ROWS:] if is_cheap else head[:0]
         return Peek(as_cells(values_of(head)), as_cells(values_of(tail)))
 
-    return Sheet(
-        ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in names],
-        "Parquet",
-        load,
-        peek,
-        [place for place, name in enumerate(names) if name in indexes or name in ranges],
-    )
+    shown = ["" if _UNNAMED_INDEX.fullmatch(name) else name for name in names]
+    of_index = [place for place, name in enumerate(names) if name in indexes or name in ranges]
+    return Sheet(shown, "Parquet", load, peek, of_index)

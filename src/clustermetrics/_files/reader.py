@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import fnmatch
+import functools
+import glob
 import ntpath
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +21,7 @@ from .._labels.columns import Column, EncodedColumn, RawColumn
 from .._labels.ids import PART_SEPARATOR, Ids, first_repeat
 from .._labels.libraries import encode
 from .._labels.members import require_one_cluster_each
+from .._labels.misreads import warn_of_false_labels
 from .._labels.origins import FromFile, LikelyIds, filled_length
 from . import clusters
 from .formats import open_sheet
@@ -61,8 +65,9 @@ class File(NamedTuple):
     variables: dict[str | None, list[Variable]]  # by selector
     id_variables: list[Variable]
     empty_rows: Any
-    likely_ids: list[LikelyIds]
+    origin: FromFile
     lists_clusters: bool
+    sep: str | None = None
 
     @property
     def n_rows(self) -> int:
@@ -80,13 +85,14 @@ class File(NamedTuple):
         if not size_of(values := self.rows_of(variable)):
             raise ValueError(f"{self.path} has no rows ({self.form}).")
         filled = None if self.empty_rows is None or ids else ~self.empty_rows
-        return RawColumn(variable.title, values, ids, FromFile(self.path, self.likely_ids, filled))
+        return RawColumn(variable.title, values, ids, self.origin._replace(filled_rows=filled))
 
     def column(self, variable: Variable, ids: Ids | None, threads: int) -> Column:
         raw = self.raw_column(variable, ids)
         if hasattr(raw.values, "shape") and hasattr(raw.values, "chunks") and not ids:
             return raw
         labels = encode(raw.values, raw.name, threads)
+        warn_of_false_labels(labels, raw.name)
         if is_text(raw.values) and (count := labels.keys.max(initial=-1) + 1) <= _MAX_LOOKALIKES:
             warn_of_lookalikes(labels.decode(np.arange(count)), raw.name, "labels")
         return EncodedColumn(raw.name, labels.reshaped((ids.size,)) if ids else labels, *raw[2:])
@@ -120,9 +126,10 @@ def parse_source(text: str) -> Source:
     """Both a path and a column's name may hold colons, so the file system decides."""
     drive = len(ntpath.splitdrive(text)[0]) if text[2:3] in ("\\", "/") else 0
     colons = [place for place in reversed(range(drive, len(text))) if text[place] == ":"]
-    for end in (len(text), *colons):
-        if os.path.exists(text[:end]):
-            return Source(text[:end], text[end + 1 :] or None)
+    for exists in (os.path.exists, functools.partial(glob.glob, recursive=True)):
+        for end in (len(text), *colons):
+            if exists(text[:end]):
+                return Source(text[:end], text[end + 1 :] or None)
     raise FileNotFoundError(f"There is no file '{text[: colons[0]] if colons else text}'.")
 
 
@@ -151,15 +158,13 @@ def read_file(
         places = {x: _select(sheet, x, taken) for x in selectors} | places
         needed = sorted({place for found in places.values() for place in found})
         loaded = sheet.load(needed)
-    values = dict(zip(needed, loaded.columns, strict=True))
-    columns = {
-        selector: [Variable(path, _shown_name(sheet, place), values[place]) for place in found]
-        for selector, found in places.items()
-    }
+    values, names = dict(zip(needed, loaded.columns, strict=True)), _shown_names(sheet)
+    columns = {x: [Variable(path, names[i], values[i]) for i in places[x]] for x in places}
     n_rows = size_of(loaded.columns[0])
-    likely = list(_likely_ids(sheet, needed, n_rows)) if seeks_ids and not on else []
+    likely = list(_likely_ids(sheet, values, n_rows)) if seeks_ids and not on else []
     ids = [columns[name][0] for name in on]
-    return File(path, sheet.form, columns, ids, loaded.empty_rows, likely, False)
+    origin = FromFile(path, likely, is_grey_rgb=sheet.is_grey_rgb)
+    return File(path, sheet.form, columns, ids, loaded.empty_rows, origin, False, sheet.sep)
 
 
 def _read_clusters(path: str, sheet: Sheet, selectors: Sequence[str | None]) -> File:
@@ -168,34 +173,35 @@ def _read_clusters(path: str, sheet: Sheet, selectors: Sequence[str | None]) -> 
     if sheet.names is not clusters.NAMES:
         sheet = clusters.rows_as_clusters(sheet.load(_select(sheet, selectors[0])).columns[0])
     lines, ids = (Variable(path, "", values) for values in sheet.load([0, 1]).columns)
-    return File(path, sheet.form, {selectors[0]: [lines]}, [ids], None, [], True)
+    return File(path, sheet.form, {selectors[0]: [lines]}, [ids], None, FromFile(path), True)
 
 
 def _likely_ids(sheet: Sheet, labels: Collection[int], n_rows: int) -> Iterator[LikelyIds]:
     """The columns beside the labels whose first values all differ and are no fractions."""
-    for place, name in enumerate(sheet.names):
-        if place in labels:
-            continue
+    for place, name in enumerate(_shown_names(sheet)):
         peek = None
         with contextlib.suppress(Exception):  # a column that no one asked for must not fail a read
-            peek = sheet.peek(place, n_rows)
+            peek = None if place in labels else sheet.peek(place, n_rows)
         cells = peek.head if peek else ()
         is_distinct = len(set(cells)) == len(cells) > 1 and all(cells)
         if peek and is_distinct and not any(_FRACTION.fullmatch(x or "") for x in cells):
-            yield LikelyIds(_shown_name(sheet, place), bool(name), peek.head, peek.tail)
+            yield LikelyIds(name, bool(sheet.names[place]), peek.head, peek.tail)
 
 
 def _select(sheet: Sheet, selector: str | None, taken: Collection[int] = ()) -> list[int]:
     """A name goes before a number, and a number before a pattern."""
-    names = sheet.names
+    names, has_names = sheet.names, any(sheet.names)
     # Beside named columns, one without a name holds row names.
-    free = [x for x, name in enumerate(names) if x not in taken and (name or not any(names))]
+    free = [x for x, name in enumerate(names) if x not in taken and (name or not has_names)]
     free = [place for place in free if place not in sheet.by_name_only] or free
     if selector is None:
         if len(free) == 1:
             return free
-        how = either("with column=", "as in FILE:COLUMN")
-        raise ValueError(f"name a column, {how}. {_listing(sheet)}{_advice(sheet)}")
+        advice = f"name a column, {either('with column=', 'as in FILE:COLUMN')}. {_listing(sheet)}"
+        if sheet.sep is not None and not has_names:
+            advice += f" If each line is one label, pass {option('sep', 'none')}; if it lists the "
+            advice += f"ids in one cluster, {option('clusters', True)}."
+        raise ValueError(advice)
     for spelling in _SPELLINGS:
         found = [x for x, name in enumerate(names) if spelling(name) == spelling(selector)]
         if len(found) > 1:
@@ -211,11 +217,10 @@ def _select(sheet: Sheet, selector: str | None, taken: Collection[int] = ()) -> 
     raise ValueError(f"it has no column {selector!r}. {_listing(sheet)}")
 
 
-def _shown_name(sheet: Sheet, place: int) -> str:
-    name = sheet.names[place]
-    if len(sheet.names) == 1 or (name and sheet.names.count(name) == 1):
-        return name
-    return str(place + 1)
+def _shown_names(sheet: Sheet) -> list[str]:
+    """A number stands for a name that is empty or repeated, unless there is no other column."""
+    counts, is_alone = Counter(filter(None, sheet.names)), len(sheet.names) == 1
+    return [x if is_alone or counts[x] == 1 else str(i) for i, x in enumerate(sheet.names, 1)]
 
 
 def _listing(sheet: Sheet) -> str:
@@ -225,12 +230,3 @@ def _listing(sheet: Sheet) -> str:
         return f"{has}, numbered from 1."
     more = ", ..." if len(names) > _LISTED else "."
     return f"{has}: {', '.join(filter(None, names[:_LISTED]))}{more}"
-
-
-def _advice(sheet: Sheet) -> str:
-    if sheet.sep is None or any(sheet.names):
-        return ""
-    return (
-        f" If each line is one label, pass {option('sep', 'none')}; if it lists the ids in one "
-        f"cluster, {option('clusters', True)}."
-    )

@@ -10,6 +10,7 @@ from .._base.errors import InvalidParameterError
 
 # A NumPy array, a volume that is read by blocks, or an Arrow column. Text is always in Arrow.
 Values: TypeAlias = Any
+Names: TypeAlias = Collection[str]  # the names, numbers and patterns of the columns asked for
 Rows: TypeAlias = list[list[str]]
 # How many rows show the layout of a file, and whether a column may hold ids.
 PEEKED_ROWS = 2000
@@ -51,6 +52,8 @@ class Sheet(NamedTuple):
     peek: Callable[[int, int], Peek | None] = lambda place, n_rows: None
     by_name_only: Collection[int] = ()  # indexes and links, which no pattern or default picks
     sep: str | None = None  # of a text file
+    rows: Sequence[list[str]] = ()  # its first rows of data
+    is_grey_rgb: bool = False  # an image in colour that is all grey, and read by its grey levels
 
 
 def checked_reading(

@@ -56,7 +56,8 @@ def is_text(values: Values) -> bool:
 
 def cleaned(column: Any, reading: Reading) -> Any:
     arrow, compute = (import_extra(name, "files") for name in ("pyarrow", "pyarrow.compute"))
-    column = compute.utf8_trim_whitespace(column)
+    # Files that were joined keep their byte-order marks.
+    column = compute.utf8_trim_whitespace(compute.utf8_ltrim(column, "\ufeff"))
     is_missing = compute.is_in(column, arrow.array(missing_markers(reading), column.type))
     return compute.if_else(is_missing, None, column)
 
@@ -78,7 +79,12 @@ def as_id_column(values: Values) -> Any:
         column = compute.if_else(compute.is_nan(column), None, column)
         with contextlib.suppress(arrow.ArrowInvalid):
             column = column.cast("int64")
-    return column if arrow.types.is_integer(column.type) else column.cast("large_string")
+    if "uuid" not in str(column.type):
+        with contextlib.suppress(arrow.ArrowInvalid):  # bytes that are no text, such as a hash
+            return column if arrow.types.is_integer(column.type) else column.cast("large_string")
+    ids = column.to_pylist()
+    texts = [x.decode(errors="backslashreplace") if type(x) is bytes else x and str(x) for x in ids]
+    return arrow.chunked_array([texts], "large_string")
 
 
 def joined_text(columns: Sequence[Any], glue: str) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import math
 import posixpath
@@ -15,10 +16,9 @@ from .._base.extras import import_extra, is_instance
 from .._labels.columns import chunk_shape
 from .._labels.encoded import flattened
 from .arrays import variables
-from .sheet import PEEKED_ROWS, Reading, Sheet, naming
+from .sheet import PEEKED_ROWS, Names, Reading, Sheet, naming
 
 Opener = Callable[[], contextlib.AbstractContextManager[Any]]
-Names = Collection[str]
 MATLAB = "MATLAB 7.3"
 # A shorter line of labels takes about one block, and is read whole.
 _LONG_LINE = 2**22
@@ -36,11 +36,11 @@ class Volume:
 
     def __getitem__(self, block: tuple[slice, ...]) -> Any:
         with naming(str(self._path)), self._opened() as root:
-            values = _at(root, self._name)[block[:: self._step]]
+            values = _numbers(_at(root, self._name), block[:: self._step])
         return values if self._step == 1 else values.T
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        return np.asarray(self[(slice(None),) * self.ndim], dtype)
+        return np.asanyarray(self[(slice(None),) * self.ndim], dtype)
 
 
 def open_hdf5(path: Path, reading: Reading, wanted: Names, form: str = "HDF5") -> Sheet:
@@ -48,23 +48,22 @@ def open_hdf5(path: Path, reading: Reading, wanted: Names, form: str = "HDF5") -
     return _open(path, lambda: h5py.File(whole_path, "r"), form, reading, wanted)
 
 
-def open_zarr(path: Path, reading: Reading) -> Sheet:
+def open_zarr(path: Path, reading: Reading, wanted: Names) -> Sheet:
     zarr = import_extra("zarr", "files")
     if zarr.__version__.startswith("2.") and (path / "zarr.json").exists():
-        raise ValueError(
-            "it has zarr's format 3. Install zarr>=3, which needs Python 3.11 or later"
-        )
+        raise ValueError("it has zarr's format 3. Install zarr>=3, which needs Python >= 3.11")
     root = zarr.open(str(path.resolve()), mode="r")
-    return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, ())
+    return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, wanted)
 
 
 def _open(path: Path, opened: Opener, form: str, reading: Reading, wanted: Names) -> Sheet:
     is_matlab = form == MATLAB
     with opened() as root:
         is_link = dict(_columns(root, "", set()))
-        # A path may also lead through a link to a group.
-        asked = {name.strip("/") for name in wanted} - {"", *is_link}
+        # In HDF5 a path may also lead through a link to a group.
+        asked = {name.strip("/") for name in wanted if form != "zarr"} - {"", *is_link}
         is_link |= {name: True for name in sorted(asked) if _is_column(root.get(name))}
+        aliases = dict(_anndata_indexes(root, is_link, wanted))
     names = [name for name in is_link if not (is_matlab and name.startswith("#"))]
 
     def read(name: str) -> Any:
@@ -84,7 +83,16 @@ def _open(path: Path, opened: Opener, form: str, reading: Reading, wanted: Names
             return [_values(root, name, (..., x) if shape[-1] > 1 else (x,)) for x in rows]
 
     links = [place for place, name in enumerate(names) if is_link[name]]
-    return variables(names, form, read, ends, reading)._replace(by_name_only=links)
+    sheet = variables(names, form, read, ends, reading)
+    return sheet._replace(names=[aliases.get(name, name) for name in names], by_name_only=links)
+
+
+def _anndata_indexes(root: Any, paths: Collection[str], wanted: Names) -> Iterator[tuple[str, str]]:
+    """Where obs_names and var_names are stored, if they are asked for and are no columns."""
+    for alias in {"obs_names", "var_names"}.intersection(wanted):
+        frame = alias.removesuffix("_names")
+        if any(x.startswith(f"{frame}/") for x in paths) and f"{frame}/{alias}" not in paths:
+            yield f"{frame}/{root[frame].attrs.get('_index', '_index')}", alias
 
 
 def _at(root: Any, name: str) -> Any:
@@ -125,7 +133,10 @@ def _is_volume(item: Any) -> bool:
 
 def _meaning(item: Any) -> str:
     """Integers may stand for something else, and must then not pass for labels."""
-    for attribute in ("MATLAB_empty", "MATLAB_object_decode", "categories"):
+    categories = item.attrs.get("categories")  # other programs keep a list of names there
+    if is_instance(categories, "h5py", "Reference") or str(categories).startswith("__categories/"):
+        return "categories"
+    for attribute in ("MATLAB_empty", "MATLAB_object_decode"):
         if attribute in item.attrs:
             return attribute
     kind = item.attrs.get("MATLAB_class")
@@ -152,11 +163,26 @@ def _values(root: Any, name: str, rows: tuple[Any, ...]) -> Any:
         case "cell":
             cells = item[rows]
             return np.array([_matlab_text(root[x]) for x in cells.flat]).reshape(cells.shape)
+    if item.dtype.kind in "iuf":
+        return _numbers(item, rows)
     if is_instance(item, "h5py", "Dataset"):
         is_text = import_extra("h5py", "files").check_string_dtype(item.dtype)
         return np.array(item.asstr("utf-8")[rows], str) if is_text else item[rows]
     values = item[rows]
     return np.array(values.tolist(), str) if values.dtype.kind in "OT" else values
+
+
+def _numbers(item: Any, rows: tuple[Any, ...]) -> Any:
+    """Masked where netCDF's conventions, which xarray follows, mark a gap."""
+    values, fill = item[rows], item.attrs.get("_FillValue")
+    if "_ARRAY_DIMENSIONS" in item.attrs and fill is None:
+        fill = getattr(item, "fill_value", None) or None  # zarr 2, where others write 0 for no gap
+    if isinstance(fill, str) and fill.endswith("="):  # a float in zarr 3
+        fill = np.frombuffer(base64.b64decode(fill), "<f8")
+    for gap in map(np.ravel, (fill, item.attrs.get("missing_value"))):
+        if gap.dtype.kind in "iuf" and (is_gap := np.isin(values, gap)).any():
+            values = np.ma.masked_where(is_gap, values, copy=False)
+    return values
 
 
 def _decoded(codes: Any, categories: Any) -> Any:

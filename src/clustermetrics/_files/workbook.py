@@ -6,20 +6,18 @@ import contextlib
 import csv
 import io
 import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import warn
 from .._base.extras import import_extra
 from .._base.wording import option
-from .sheet import Reading
+from .sheet import Names, Reading
 from .text import in_arrow, plain_name
 
 
-def workbook_opener(
-    path: Path, reading: Reading, wanted: Collection[str]
-) -> tuple[Callable[[], Any], str]:
+def workbook_opener(path: Path, reading: Reading, wanted: Names) -> tuple[Callable[[], Any], str]:
     """As `text_opener`, for the sheet that is asked for or has the wanted names; and its title."""
     openpyxl = import_extra("openpyxl", "files")
     asked = reading.sheet and reading.sheet.casefold()
@@ -52,7 +50,7 @@ def _cells(sheet: Any) -> list[list[str]]:
     return [list(map(text, row)) for row in sheet.iter_rows(values_only=True)]
 
 
-def _has_names(rows: Iterable[list[str]], wanted: Collection[str]) -> bool:
+def _has_names(rows: Iterable[list[str]], wanted: Names) -> bool:
     names = {plain_name(name) for name in wanted if not name.isdecimal() and "*" not in name}
     return any(names <= set(map(plain_name, row)) for row in rows)
 

@@ -1,12 +1,13 @@
-"""Nested input that is read as an image, but was more likely meant as something else.
+"""Input that is read as labels, but was more likely meant as something else.
 
-Nothing is read anew on a guess: these only warn. Each looks at a few lines of the input, and an
+Nothing is read anew on a guess: these only warn. Those of images look at a few lines, and an
 honest image fails the first of them.
 """
 
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -17,6 +18,7 @@ from .._base.types import Array
 from .._base.wording import either, option
 from .columns import EncodedColumn
 from .distinct import decoded
+from .encoded import Encoded
 from .origins import FromFile
 
 _SAMPLED_LINES = 64
@@ -25,6 +27,30 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _WIDEST_TABLE = 8
 # A list of pairs may hold a few repeats, and a few pairs of a point with itself.
 _USUAL_SHARE = 0.9
+# Such as #DIV/0!, #NAME? and #BEZUG!, LibreOffice's Err:502, and a cell that was too narrow.
+_SPREADSHEET_ERROR = re.compile(r"#[^\sa-z]{3,}[!?]|#NV|#N/D|Err:\d{3}|#{3,}")
+
+
+def warn_of_false_labels(labels: Encoded, name: str) -> None:
+    """For the text of a file. Only labels with the right first byte are decoded."""
+    if labels.text is None or not len(labels.text[1]):
+        return
+    offsets, data = labels.text
+    initials = data.take(offsets[:-1], mode="clip")
+    are_all_numbered = bool((initials == ord("#")).all())  # such as "# 1" and "# 2"
+    for label in labels.decode(np.flatnonzero(np.isin(initials, list(b"#E")))).tolist():
+        if _SPREADSHEET_ERROR.fullmatch(label):
+            kind = "a spreadsheet's error"
+        elif label.startswith("# ") and not are_all_numbered:
+            kind = "a comment"
+        else:
+            continue
+        warn(
+            f"{name} has {label[:40]!r}, which looks like {kind}, but counts as a cluster. Mend "
+            f"the file, or list all marks of a missing label in {option('na')} and pass "
+            f"{option('missing', 'drop')}."
+        )
+        return
 
 
 def warn_of_misreading(true: EncodedColumn, pred: EncodedColumn) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,21 +52,18 @@ class LikelyIds(NamedTuple):
     @property
     def counts_rows(self) -> bool:
         """As the row names that pandas and R write unasked."""
-        counts: list[object] = [list(map(str, range(x, x + len(self.head)))) for x in (0, 1)]
-        return not self.is_named and self.head in counts
+        counts = (list(map(str, range(x, x + len(self.head)))) for x in (0, 1))
+        return not self.is_named and any(self.head == count for count in counts)
 
-    def agrees_with(self, other: LikelyIds) -> bool:
-        pairs = itertools.chain(
-            zip(self.head, other.head, strict=False),
-            zip(reversed(self.tail), reversed(other.tail), strict=False),
-        )
-        return all(whole_number_text(a) == whole_number_text(b) for a, b in pairs if a != b)
+    def cells(self, n_head: int, n_tail: int, spell: Callable[[Any], str]) -> tuple[str, ...]:
+        return tuple(map(spell, (*self.head[:n_head], *self.tail[len(self.tail) - n_tail :])))
 
 
 class FromFile(NamedTuple):
     path: str
     likely_ids: Sequence[LikelyIds] = ()
     filled_rows: Array | None = None  # a mask, if some rows are empty
+    is_grey_rgb: bool = False  # an image in colour that is all grey, and read by its grey levels
 
 
 class DistinctSets:
@@ -220,15 +217,38 @@ def _named_order(named: Column, other: Column) -> str:
 
 
 def _between_files(first: FromFile, second: FromFile, start: str) -> str | None:
-    pairs = list(itertools.product(first.likely_ids, second.likely_ids))
-    namesakes = [(a, b) for a, b in pairs if a.is_named and a.name.lower() == b.name.lower()]
-    # Row numbers always agree, which says nothing if the files have an id of one name.
-    telling = [(a, b) for a, b in pairs if not (namesakes and a.counts_rows)]
-    if not pairs or any(a.agrees_with(b) for a, b in telling):
+    left, right = first.likely_ids, second.likely_ids
+    if not (left and right) or left is right:
         return None
-    ours, theirs = (x.name for x in (namesakes or pairs)[0])
+    by_name = {x.name.lower(): x for x in reversed(right)}
+    named = ((x, by_name.get(x.name.lower())) for x in left if x.is_named)
+    namesakes = [(a, b) for a, b in named if b]
+    # Row numbers always agree, which says nothing if the files have an id of one name.
+    if _any_agree([x for x in left if not (namesakes and x.counts_rows)], right):
+        return None
+    ours, theirs = (x.name for x in (namesakes[0] if namesakes else (left[0], right[0])))
     flags = f"--on {ours}" if ours == theirs else "--on, or --truth-on and --pred-on"
     return (
         f"{start} {first.path}:{ours} and {second.path}:{theirs} look like ids, and differ row by "
         f"row. To join the files by id, pass {either('ids= to Partition.read', flags)}."
     )
+
+
+def _any_agree(left: Sequence[LikelyIds], right: Sequence[LikelyIds]) -> bool:
+    """Whether two columns are equal as far as both were seen. Hashing spares trying each pair."""
+
+    def by_reach(columns: Sequence[LikelyIds]) -> dict[tuple[int, int], list[LikelyIds]]:
+        groups: dict[tuple[int, int], list[LikelyIds]] = {}
+        for column in columns:
+            groups.setdefault((len(column.head), len(column.tail)), []).append(column)
+        return groups
+
+    lefts, rights = by_reach(left), by_reach(right)
+    # Most ids agree as they are written, which is quicker to see.
+    spellings: list[Callable[[Any], str]] = [str, whole_number_text]
+    for spell, ours, theirs in itertools.product(spellings, lefts, rights):
+        n_head, n_tail = map(min, ours, theirs)
+        seen = {column.cells(n_head, n_tail, spell) for column in lefts[ours]}
+        if any(column.cells(n_head, n_tail, spell) in seen for column in rights[theirs]):
+            return True
+    return False
