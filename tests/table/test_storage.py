@@ -4,6 +4,7 @@ import io
 import json
 import os
 import pickle
+import sys
 import uuid
 import zipfile
 import zoneinfo
@@ -14,6 +15,8 @@ import pandas as pd
 import pytest
 
 import clustermetrics as cm
+from clustermetrics._base import writing
+from tests.helpers import run_python
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -154,3 +157,36 @@ def test_an_hour_that_comes_twice_and_pandas_durations(tmp_path):
     table = cm.contingency([moment], [pd.Timedelta(1)])
     table.save(tmp_path / "table")
     assert cm.Contingency.load(tmp_path / "table") == table
+
+
+@pytest.mark.process
+@pytest.mark.skipif(sys.platform == "win32", reason="there a draft must be a minute old")
+def test_the_next_save_removes_the_draft_of_a_killed_one(tmp_path):
+    run_python(
+        """
+        import os
+        import clustermetrics as cm
+        os.fsync = lambda _: os._exit(0)
+        cm.contingency([0], [0]).save("t[1].cmt")
+        """,
+        cwd=tmp_path,
+    )
+    assert [path.suffix for path in tmp_path.iterdir()] == [".tmp"]
+    (foreign := tmp_path / ".t[1].cmt.mine.tmp").touch()
+    version_1_table().save(path := tmp_path / "t[1].cmt")
+    assert set(tmp_path.iterdir()) == {path, foreign}
+
+
+def test_saves_to_one_path_do_not_break_each_other(tmp_path, monkeypatch):
+    path, hold = tmp_path / "file", writing._hold
+
+    def save_before_the_draft_is_held(file):
+        monkeypatch.setattr(writing, "_hold", hold)
+        version_1_table().save(path)
+        hold(file)
+
+    monkeypatch.setattr(writing, "_hold", save_before_the_draft_is_held)
+    with writing.replacing(path) as file:
+        version_1_table().save(path)
+        file.write(b"last")
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], b"last")
