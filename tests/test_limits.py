@@ -5,7 +5,10 @@ threads and forks are in robustness/.
 """
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
+import zarr
 
 import clustermetrics as cm
 from clustermetrics import _core
@@ -69,6 +72,12 @@ def test_listed_noise_singletons():
     [
         (lambda: cm.Partition(zeros(2**31), zeros(2**31)), "ids"),
         (lambda: cm.Partition([0]).reindex(zeros(2**31)), "ids"),
+        (lambda: cm.Partition([0]).reindex(pd.RangeIndex(2**31)), "ids"),
+        (lambda: cm.Partition([0]).reindex(range(2**64, 0, -2)), "ids"),
+        (lambda: cm.Partition([0]).reindex(zeros(1, 2**31)), "ids"),
+        (lambda: cm.Partition([0]).reindex(zarr.zeros(2**31)), "ids"),
+        (lambda: cm.Partition([0]).reindex(pa.chunked_array([pa.nulls(2**20)] * 2**11)), "ids"),
+        (lambda: cm.Partition([0], pd.Series(zeros(2**31), copy=False)), "ids"),
         (lambda: cm.Partition.from_pairs([(0, 1)], range(2**31)), "ids"),
         (lambda: cm.evaluate_cuts([0], zeros(2**31 - 1, 4)), "linkage"),
         (lambda: cm.evaluate_thresholds(zeros(2**31), [(0, 1)], [1]), "labels_true"),
