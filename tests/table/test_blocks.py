@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clustermetrics as cm
+from clustermetrics._labels.columns import RawColumn
 from clustermetrics._tabulate import by_blocks
 
 TRUE, PRED, WEIGHTS = np.random.default_rng(0).integers(9, size=(3, 12, 20, 15))
@@ -118,3 +119,17 @@ def test_a_block_is_no_larger_than_asked_or_than_a_chunk(shape, chunks, points):
     block = by_blocks.block_shape(shape, chunks, points)
     assert all(1 <= step <= size for step, size in zip(block, shape, strict=True))
     assert math.prod(block) <= max(points, *map(math.prod, chunks))
+
+
+def test_chunks_that_run_across_each_other_warn():
+    true, pred = np.random.default_rng(0).integers(9, size=(2, 20, 20, 20))
+    planes, across = Watched(true, (1, 20, 20)), Watched(pred, (20, 20, 1))
+    with pytest.warns(UserWarning, match=r"\(1, 20, 20\) and .* run across .* same chunks"):
+        assert cm.evaluate(planes, across) == cm.evaluate(true, pred)
+    assert cm.evaluate(planes, pred) == cm.evaluate(planes, Watched(pred, (2, 10, 20)))
+
+
+def test_blocks_reach_beyond_32_bits():
+    line = Watched(np.broadcast_to(np.int8(0), 2**31 + 5), (2**30,))
+    ends = [block.stop for (block,) in by_blocks._blocks([RawColumn("line", line)])]
+    assert ends == [2**30, 2**31, 2**31 + 5]

@@ -20,6 +20,10 @@ from .parts import count_part, few_distinct
 # Of the widest input. A library needs about as much again to decode a block.
 _BLOCK_BYTES = 2**24
 _WORD_BYTES = 8
+# Chunks run across each other if it takes this many of the largest to hold one of each.
+_CROSSING = 8
+# Fewer reads of a chunk cost less than rechunking would.
+_MANY_READS = 4
 
 Block = tuple[slice, ...]
 
@@ -54,26 +58,44 @@ def in_blocks(side: Column) -> Iterator[Column]:
 def _blocks(sides: Sequence[Column]) -> Iterator[Block]:
     arrays = [_array(side) for side in sides]
     shape = common_shape([(side.name, x.shape) for side, x in zip(sides, arrays, strict=True)])
-    chunks = [chunks for chunks in map(chunk_shape, arrays) if chunks]
-    chunks = [x if len(x) == len(shape) else (math.prod(x),) for x in chunks]
+    stored = ((side.name, chunk_shape(array)) for side, array in zip(sides, arrays, strict=True))
+    chunks = [(name, x if len(x) == len(shape) else (math.prod(x),)) for name, x in stored if x]
     widest = max(getattr(getattr(array, "dtype", None), "itemsize", 0) for array in arrays)
-    steps = block_shape(shape, chunks, max(1, _BLOCK_BYTES // max(widest, _WORD_BYTES)))
-    starts = (range(0, max(size, 1), step) for size, step in zip(shape, steps, strict=True))
-    for corner in itertools.product(*starts):
-        yield tuple(map(slice, corner, map(min, np.add(corner, steps).tolist(), shape)))
+    points = max(1, _BLOCK_BYTES // max(widest, _WORD_BYTES))
+    steps = block_shape(shape, [chunk for _, chunk in chunks], points)
+    _warn_of_crossing(shape, chunks, steps)
+    cuts = (
+        [slice(start, min(start + step, size)) for start in range(0, max(size, 1), step)]
+        for size, step in zip(shape, steps, strict=True)
+    )
+    return itertools.product(*cuts)
 
 
 def block_shape(shape: Shape, chunk_shapes: Sequence[Shape], points: int) -> Shape:
     """About so many points, in whole chunks of every input if they fit: none is then read twice."""
-    chunks = np.maximum(1, np.minimum(chunk_shapes, shape))
-    block, finest = chunks.max(axis=0), chunks.min(axis=0)
+    chunks = np.maximum(1, np.minimum(np.array(chunk_shapes, np.int64), shape))
+    block, finest = chunks.max(axis=0).tolist(), chunks.min(axis=0)
     points = max(points, *(math.prod(x) for x in chunks.tolist()))  # a chunk is decoded whole
-    while math.prod(block.tolist()) > points:
+    while math.prod(block) > points:
         axis = int(np.argmax(block / finest))
         block[axis] = -(-block[axis] // 2)
     for axis in reversed(range(len(shape))):
-        block[axis] = min(max(shape[axis], 1), block[axis] * (points // math.prod(block.tolist())))
-    return tuple(block.tolist())
+        block[axis] = min(max(shape[axis], 1), block[axis] * (points // math.prod(block)))
+    return tuple(block)
+
+
+def _warn_of_crossing(shape: Shape, chunks: Sequence[tuple[str, Shape]], steps: Shape) -> None:
+    """Where no block holds whole chunks of all inputs, the reads of each grow with the volume."""
+    sides = np.minimum(np.array([chunk for _, chunk in chunks], float), shape)
+    do_cross = sides.max(axis=0).prod() >= _CROSSING * sides.prod(axis=1).max()
+    reads = int(np.ceil(sides / steps).prod(axis=1).max())
+    if do_cross and reads >= _MANY_READS:
+        listed = " and ".join(f"{name} {chunk}" for name, chunk in chunks if math.prod(chunk) > 1)
+        warn(
+            f"The chunks of {listed} run across each other, so some are read {reads:,} times, and "
+            "the time grows up to the square of the size. Store them with the same chunks "
+            "(rechunk one), or load one into memory."
+        )
 
 
 def _array(side: Column) -> Any:
