@@ -1,11 +1,15 @@
-"""Time against the number of points and of clusters."""
+"""Time against the number of points, of clusters, of images and of a file's columns."""
 
 from __future__ import annotations
 
 import functools
 import itertools
+import tempfile
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import clustermetrics as cm
@@ -60,6 +64,34 @@ def growth() -> Rows:
         steps = [(a, b) for a, b in itertools.combinations(seconds, 2) if b == 10 * a]
         a, b = max(steps, key=lambda step: seconds[step[1]] / seconds[step[0]])
         yield label, f"{a:,} to {b:,}", at_most(seconds[b] / seconds[a], 15)
+    found = cm.match_objects([1, 1, 0, 2], [7, 0, 0, 8], [0.5, 0.75])
+    few, many = best_of(*(functools.partial(sum, [found] * count) for count in (4_000, 40_000)))
+    assert (few.answer.tp[0], len(many.answer.pairs(0.5))) == (8_000, 80_000)
+    yield "`ObjectMatches` in a `sum`", "4,000 to 40,000", at_most(many.seconds / few.seconds, 15)
+    with tempfile.TemporaryDirectory() as folder:
+        files = [_wide_files(Path(folder), width) for width in (300, 3_000)]
+        few, many = best_of(*(functools.partial(_score_files, paths) for paths in files))
+    assert few.answer == many.answer == (1, 1)
+    ratio = at_most(many.seconds / few.seconds, 15)
+    yield "columns that look like ids, in two text files", "300 to 3,000", ratio
+
+
+def _wide_files(folder: Path, width: int) -> list[Path]:
+    """No column of ids agrees with another, which is the most work for the check of the order."""
+    paths = [folder / f"{side}-{width}.csv" for side in ("true", "pred")]
+    header = ",".join(["label", *(f"c{place}" for place in range(width))])
+    for seed, path in enumerate(paths):
+        ids = np.random.default_rng(seed).permutation(100 * width).reshape(100, width) + 10**6
+        rows = np.column_stack([np.arange(100) % 5, ids])
+        np.savetxt(path, rows, "%d", ",", header=header, comments="")
+    return paths
+
+
+def _score_files(paths: Sequence[Path]) -> tuple[float, int]:
+    """The score, and the number of warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        return cm.rand_score(*(cm.Partition.read(path, "label") for path in paths)), len(caught)
 
 
 def figure() -> Figure:

@@ -1,15 +1,21 @@
 """Matching objects by their intersection over union."""
 
+import copy
 import json
 import pickle
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
 import pytest
+import zarr
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra import numpy as npst
+from scipy import ndimage
 
 import clustermetrics as cm
+from clustermetrics._labels import masks
 from tests import reference
 from tests.helpers import label_pairs
 
@@ -102,3 +108,125 @@ def test_two_poor_matches_beat_one_good_one():
 def test_an_object_cut_in_halves_matches_one_of_them():
     found = cm.match_objects([1, 1], [1, 2])
     assert (found.tp[0], found.fp[0], found.fn[0]) == (1, 1, 0)
+
+
+CELLS = np.array([[1, 1, 0, 2, 2, 0, 3, 3]] * 2)
+
+
+def counts(found):
+    return list(zip(found.tp.tolist(), found.fp.tolist(), found.fn.tolist(), strict=True))
+
+
+@given(label_pairs(max_size=25), st.sampled_from([0, None]))
+def test_an_unmatched_object_mostly_in_the_void_is_excused(pair, background):
+    void, thresholds = {-1, 4}, [0.1, 0.5, 0.7]
+    kept = [(t, p) for t, p in zip(*pair, strict=True) if t not in void]
+    if not kept:
+        with pytest.raises(ValueError, match="No points are left"):
+            cm.match_objects(*pair, strict=True, ignore=void)
+        return
+    true, pred = zip(*kept, strict=True)
+    found = cm.match_objects(*pair, thresholds, background, strict=True, ignore=void)
+    n_true, objects = len(set(true) - {background}), set(pred) - {background}
+    for place, threshold in enumerate(thresholds):
+        cells = reference.table_of(true, pred)
+        tp, iou = reference.matched_objects(cells, Fraction(str(threshold)), True, background)
+        unmatched = objects - {x[2] for x in found.pairs(threshold)}
+        fp = sum(2 * pred.count(x) >= pair[1].count(x) for x in unmatched)
+        assert counts(found)[place] == (tp, fp, n_true - tp)
+        whole = tp + Fraction(fp + n_true - tp, 2)
+        assert found.pq[place] == pytest.approx(float(iou / whole) if whole else 1)
+        assert found.precision[place] == (tp / (tp + fp) if tp else not whole)
+    lenient = cm.match_objects(*pair, 0.5, background, ignore=void)
+    assert lenient.tp[0] + lenient.fp[0] == len(objects)
+
+
+def test_the_void_of_a_stored_volume_and_of_a_pool():
+    true, pred = [1, 1, 1, 1, 0, 0, 255, 255, 255, 255, 0], [1, 1, 1, 1, 0, 0, 2, 2, 2, 2, 2]
+    found = cm.match_objects(zarr.array(np.array(true)), iter(pred), strict=True, ignore=255)
+    assert counts(pickle.loads(pickle.dumps(found + found))) == [(2, 0, 0)]
+
+
+@pytest.mark.parametrize("step", [0.05, 0.01, 0.005])
+def test_a_range_of_float32_does_not_drift(step):
+    found = cm.match_objects([1], [1], np.arange(0.5, 0.999, step, dtype="f4"))
+    assert found.thresholds.tolist() == np.arange(0.5, 0.999, step).round(3).tolist()
+    assert cm.match_objects([1], [1], np.float32(0.750001)).thresholds == 0.750001
+
+
+def test_a_long_sum_copies_nothing_and_needs_no_recursion():
+    first, other = cm.match_objects([1], [2]), cm.match_objects([3], [4])
+    pooled = sum([other] * 20_000, first)
+    tracemalloc.start()
+    longer = first + (pooled + first)
+    assert tracemalloc.get_traced_memory()[1] < 20_000  # a list of the images would take 160 kB
+    tracemalloc.stop()
+    for found in (longer, pickle.loads(pickle.dumps(longer)), copy.deepcopy(longer)):
+        assert [x[:2] for x in found.pairs()[:3]] == [(0, 1), (1, 1), (2, 3)]
+        assert found.pairs()[-1] == (20_002, 1, 2, 1)
+    assert (len(first.pairs()), len(pooled.pairs())) == (1, 20_001)
+
+
+@pytest.mark.parametrize("form", [list, tuple, iter])
+def test_a_list_of_images_warns(form):
+    images = [CELLS, np.array([0, 2, 3, 1])[CELLS]]
+    with pytest.warns(UserWarning, match="labels_pred is a list of images.*sum"):
+        cm.match_objects(np.stack(images), form(images))
+    with pytest.raises(ValueError, match="several shapes.*sum"):
+        cm.match_objects(form([CELLS, CELLS.T]), CELLS)
+    assert counts(sum(map(cm.match_objects, [CELLS, CELLS], images))) == [(6, 0, 0)]
+
+
+@pytest.mark.parametrize("white", [True, 1, 1.0, np.uint8(255), np.uint16(65535)])
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, zarr.array, lambda x: x[None]])
+def test_a_binary_mask_warns(white, form):
+    mask = form((CELLS > 0) * white)
+    for pair in ((mask, form(CELLS)), (form(CELLS), mask), (mask, mask)):
+        with pytest.warns(UserWarning, match=r"binary mask.*scipy\.ndimage\.label"):
+            cm.match_objects(*pair)
+
+
+def test_a_binary_mask_of_objects_that_touch_or_too_large_to_load(monkeypatch):
+    with pytest.warns(UserWarning, match="binary mask"):
+        cm.match_objects(np.ones_like(CELLS, bool), CELLS)
+    monkeypatch.setattr(masks, "_MOST_LOADED", 4)
+    monkeypatch.setattr(masks, "encoded", None)
+    with pytest.warns(UserWarning, match="binary mask"):
+        cm.match_objects(zarr.array(CELLS.clip(max=1)), CELLS)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_object_is_ordinary():
+    one = np.zeros((12, 12), "u1")
+    one[2:9, 2:9] = one[11, 11] = 1  # with a speck
+    halves = one * np.where(np.arange(12) < 6, 1, 2)
+    for pair in ((one, one), (one > 0, one * 255), (one, halves), (np.stack([one] * 4),) * 2):
+        assert cm.match_objects(*pair).fn == 0
+    cut = one.copy()
+    cut[5] = 9
+    assert cm.match_objects(cut, one, ignore=9).tp == 1
+    assert cm.match_objects(*[(CELLS > 0) * 7] * 2).tp == 1
+
+
+@given(npst.arrays(bool, npst.array_shapes(min_dims=2, max_dims=3, max_side=6), fill=st.nothing()))
+def test_pieces_are_those_of_scipy(mask):
+    sizes = np.bincount(ndimage.label(mask, np.ones((3,) * mask.ndim))[0].ravel())[1:]
+    if len(sizes):
+        assert masks._is_in_pieces(mask, mask) == (sizes.max() < 0.95 * sizes.sum())
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_plane_for_each_object_warns(axis, numbered):
+    touching = np.repeat([[1, 2, 3, 0]] * 2, 2, axis=1)
+    planes = np.stack([(touching == x) * (x if numbered else True) for x in (1, 2, 3)], axis)
+    with pytest.warns(UserWarning, match=f"plane for each object along axis {axis}"):
+        cm.match_objects(planes, planes)
+    assert np.array_equal(np.where(planes.any(axis), planes.argmax(axis) + 1, 0), touching)
+    assert cm.match_objects(*[np.stack([touching] * 3, axis)] * 2).tp == 3
+
+
+@pytest.mark.parametrize(("white", "background"), [(np.uint8(255), 2**24 - 1), (2**24 - 1, 255)])
+def test_white_by_its_other_number_warns(white, background):
+    with pytest.warns(UserWarning, match=f"matches no label, but labels_.* has {white}"):
+        cm.match_objects(*[np.full(3, white)] * 2, background=background)
