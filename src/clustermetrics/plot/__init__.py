@@ -1,7 +1,8 @@
 """Plots on matplotlib Axes. They need the extra `plot`."""
 
+from ._objects import objects
 from ._ranks import ranks
 from ._scores import scores
 from ._table import contingency
 
-__all__ = ["contingency", "ranks", "scores"]
+__all__ = ["contingency", "objects", "ranks", "scores"]
