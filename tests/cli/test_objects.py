@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 TRUE = np.array([[1, 1, 1], [0, 2, 2]], "u1")
 
@@ -56,3 +57,71 @@ def test_errors_name_the_file(shell):
     assert "no match by name for 1 file, such as true/im2.tif" in shell.error(
         "objects", "true", "pred"
     )
+
+
+def test_a_range_of_thresholds_ends_with_the_mean(shell):
+    arguments = "objects", "true", "pred", "--thresholds", "0.5:0.95:0.05", "--format"
+    *rows, mean = json.loads(shell.run(*arguments, "json"))[-11:]
+    assert [x["threshold"] for x in rows] == [x / 100 for x in range(50, 100, 5)]
+    assert (mean["image"], mean["threshold"], mean["tp"]) == ("pooled", "mean", None)
+    assert mean["ap"] == pytest.approx((2 / 4 + 3 * 1 / 5) / 10)
+    assert shell.run(*arguments, "csv").splitlines()[-1].startswith("pooled,mean,,,,0.25,")
+    assert shell.run(*arguments, "text").split()[-8:-5] == ["pooled", "mean", "0.2500"]
+    mixed = found(shell, "true/im2.tif", "pred/im2.npy", "--thresholds", "0.1,0.5:0.6:0.1")
+    assert [x[1] for x in mixed] == [0.1, 0.5, 0.6, "mean"]
+
+
+@pytest.mark.parametrize(
+    "text", ["0.5:0.9", "0.9:0.5:0.1", "0.5:0.9:0", "0.5:0.9:0.3", "0:1:1e-9", "0:inf:1", "a:b:c"]
+)
+def test_bad_ranges(shell, text):
+    assert repr(text) in shell.error("objects", "true", "pred", "--thresholds", text)
+
+
+@pytest.mark.parametrize("ending", ["_cp", "_cp_masks", "_cp_masks.tif"])
+@pytest.mark.parametrize("folder", ["all", "apart"])
+def test_suffixes_pair_files(shell, ending, folder):
+    for name in {"all", folder}:
+        Path(name).mkdir()
+    for name, pred in (("a", TRUE), ("b", TRUE * 0)):
+        shell.write(f"all/{name}.tif", "the microscope's image")
+        tifffile.imwrite(f"all/{name}_masks.tif", TRUE)
+        tifffile.imwrite(Path(folder, name + ending).with_suffix(".tif"), pred)
+    flags = "--truth-suffix", "_masks", "--pred-suffix", ending
+    assert found(shell, "all", folder, *flags)[:2] == [("a", 0.5, 2, 0, 0), ("b", 0.5, 0, 0, 2)]
+    assert "ends in _x" in shell.error("objects", "all", folder, "--truth-suffix", "_x")
+
+
+def test_errors_name_the_suffixes(shell):
+    Path("pred/im2.npy").rename("pred/im2_cp.npy")
+    for arguments in (
+        "true pred",
+        "true/*.tif pred/*",
+        "true/im2.tif true/im2.tif --pred-suffix x",
+    ):
+        assert "--pred-suffix" in shell.error("objects", *arguments.split())
+
+
+def test_the_curve_is_plotted(shell):
+    shell.run("objects", "true", "pred", "--thresholds", "0.5:0.9:0.1", "--plot", "curve.png")
+    assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_binary_masks_share_one_warning(shell):
+    for name in ("im2", "im10"):
+        tifffile.imwrite(f"true/{name}.tif", np.array([[255, 0, 0, 255]] * 2, "u1"))
+        np.save(f"pred/{name}.npy", [[1, 0, 0, 2]] * 2)
+    found(shell, "true", "pred")
+    assert shell.notes.count("scipy.ndimage.label") == 1
+    assert "true/im2.tif looks like a binary mask" in shell.notes
+    assert "1 more alike" in shell.notes
+
+
+def test_a_colour_mask_that_is_all_white_has_no_object(shell):
+    image = np.full((4, 4, 3), 255, "u1")
+    Image.fromarray(image).save("empty.png")
+    image[:2, :2] = 9, 0, 200
+    Image.fromarray(image).save("one.png")
+    for pair, counts in (("one.png empty.png", (0, 0, 1)), ("empty.png empty.png", (0, 0, 0))):
+        assert found(shell, *pair.split(), "--background", "16777215")[0][2:] == counts
+        assert "warning" not in shell.notes
