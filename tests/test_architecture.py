@@ -11,7 +11,7 @@ PACKAGE = Path(cm.__file__).parent
 CORE = Path(__file__).parents[1] / "cpp/core"
 # Lowest first. "" is the package itself, which holds the public names.
 FLOORS = ["_core", "_base", "_labels", "_files", "_table", "_tabulate", "_metrics", "_api", ""]
-FLOORS += ["_report", "experiments", "plot", "_cli", "__main__"]
+FLOORS += ["torchmetrics", "_report", "experiments", "plot", "_cli", "__main__"]
 CORE_FLOORS = [
     "base",
     "sort",

@@ -1,4 +1,4 @@
-"""Standard errors, and the agreement of many runs."""
+"""Standard errors, the agreement of many runs, and ranks."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import functools
 import warnings
 
 import numpy as np
+import pandas as pd
 
 import clustermetrics as cm
 
@@ -37,3 +38,13 @@ def comparing() -> Rows:
     )
     assert ours.answer.equals(theirs.answer)
     yield slower(f"`agreement`, {RUNS} runs of 1e5 strings", ours, "as integers", theirs, 1.5)
+
+    scores = np.random.default_rng(0).normal(80, 3, (13, 10))
+    frames = _results(scores.round()), _results(scores)
+    tied, distinct = best_of(*(functools.partial(cm.experiments.rank, x, "acc") for x in frames))
+    yield slower("`rank`, 10 methods on 13 data sets, with ties", tied, "without", distinct, 1.5)
+
+
+def _results(scores: np.ndarray) -> pd.DataFrame:
+    rows = [(*place, score) for place, score in np.ndenumerate(scores)]
+    return pd.DataFrame(rows, columns=["dataset", "method", "acc"])

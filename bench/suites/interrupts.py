@@ -42,6 +42,8 @@ def _jobs() -> Iterator[tuple[str, Job]]:
     rng = np.random.default_rng(0)
     links, scores = rng.integers(10**6, size=(3 * 10**6, 2)), rng.random(3 * 10**6)
     yield "`evaluate_thresholds`, 3e6 pairs", lambda: cm.evaluate_thresholds(pair[0], links, scores)
+    runs = {seed: make("noisy-1e6-1e5", seed)[1] for seed in range(8)}
+    yield "`agreement`, 8 runs of 1e6 points", lambda: cm.experiments.agreement(runs, "acc")
     ids = rng.permutation(10**7) * 1001
     yield "Joining 1e7 ids", lambda: cm.Partition(ids, ids).reindex(ids[::-1])
 

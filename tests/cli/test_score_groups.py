@@ -1,9 +1,13 @@
 """`score --by` and `score --confidence`."""
 
+import argparse
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from clustermetrics._cli.score_grid import score_grid
+from clustermetrics._report.markup import render
 from clustermetrics.experiments import compare
 
 
@@ -51,3 +55,22 @@ def test_the_best_is_marked_in_each_group(shell, cells):
 )
 def test_refusals(shell, cells, flags, message):
     assert message in shell.error("score", "cells.csv:true", "cells.csv:a", *flags)
+
+
+def test_an_interval_stands_beside_its_score(shell, cells):
+    command = ["score", "cells.csv:true", "cells.csv:a", "cells.csv:b", "-m", "ari"]
+    command += ["--confidence", "0.9"]
+    row = compare(cells["true"], cells[["a", "b"]], "ari", confidence=0.9).loc["a"]
+    header, _, first, _ = shell.run(*command, "--format", "markdown").splitlines()
+    assert header == r"| method | ari | ari\_p | n\_clusters | coverage |"
+    assert first.startswith("| a | **{:.4f} [{:.4f}, {:.4f}]** | - |".format(*row))
+    assert shell.run(*command, "--format", "csv").startswith("method,ari,ari_low,ari_high,ari_p,")
+
+
+def test_the_records_decide_the_columns():
+    ends = {"silhouette": 0.5, "silhouette_low": 0.4, "silhouette_high": 0.6}
+    records = [{"method": name, **ends, "davies_bouldin": x} for name, x in (("a", 2), ("b", 1))]
+    args = argparse.Namespace(digits=1, format="text")
+    lines = render(score_grid(records, ["silhouette", "davies_bouldin"], args), "text").splitlines()
+    assert lines[0].split() == ["method", "silhouette", "davies_bouldin"]
+    assert lines[3].split() == ["b", "*0.5", "[0.4,", "0.6]", "*1.0"]

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from clustermetrics import experiments
@@ -137,3 +138,41 @@ def test_a_plot_has_axes_for_each_data_set_and_metric(shell, monkeypatch):
 def test_no_deviations(shell):
     shell.write("r.csv", "method,run,acc\na,0,1\na,1,2\n")
     assert shell.run("table", "r.csv", "--no-deviations").splitlines()[2].split() == ["a", "*1.50"]
+
+
+@pytest.mark.usefixtures("_runs")
+@pytest.mark.parametrize("source", [[PATTERN, "--truth", "data/toy.txt"], ["r.csv"]])
+def test_all_in_any_letter_case(shell, source):
+    shell.write("r.csv", "method,acc,nmi\na,1,2\n")
+    assert shell.run("table", *source, "-m", "ALL") == shell.run("table", *source, "-m", "all")
+
+
+def test_a_column_called_all_is_just_itself(shell):
+    shell.write("r.csv", "method,All,Old\na,1,2\n")
+    assert shell.run("table", "r.csv", "-m", "All").split()[:3] == ["method", "ALL", "------"]
+
+
+@pytest.mark.usefixtures("_runs")
+def test_flags_for_a_paper(shell):
+    source = [PATTERN, "--truth", "data/toy.txt", "-m", "acc", "--format", "latex"]
+    flags = ["--test", "t", "--against", "k_means", "--second-best", "--no-deviations"]
+    flags += ["--latex-name", "k_means", "$k=2$", "--across", "dataset", "--across", "noise"]
+    output = shell.run("table", *source, *flags)
+    assert r"$k=2$ & \underline{80.00} \\" in output
+    assert ("differs from k_means" in output, output.count(r"\cmidrule")) == (True, 2)
+    assert "needs --test t" in shell.error("table", *source, "--against", "exact")
+
+
+def test_a_sweep_that_compare_wrote(shell):
+    runs = {(0.5, 0): [0, 0, 1, 1], (0.5, 1): [0, 1, 0, 1], (1, 0): [0] * 4, (1, 1): [0] * 4}
+    runs = pd.DataFrame(runs).rename_axis(columns=["resolution", "seed"])
+    experiments.compare([0, 0, 1, 1], runs, "acc").to_csv("r.csv")
+    output = shell.run("table", "r.csv", "--by", "resolution", "--plot", "p.png")
+    assert output.splitlines()[2].split() == ["0.5", "*0.75", "±", "0.35"]
+
+
+def test_a_rate_beside_a_noise_from_another_file(shell):
+    shell.write("a.csv", "method,rate,acc\na,0.1,1\n")
+    shell.write("b.csv", "method,noise,acc\nb,10%,2\n")
+    rows = shell.run("table", "a.csv", "b.csv", "--plot", "p.png").splitlines()[2:4]
+    assert [row.split() for row in rows] == [["10%", "a", "1.00"], ["10%", "b", "*2.00"]]

@@ -1,5 +1,9 @@
 """Every run against every other."""
 
+import signal
+import sys
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +11,7 @@ import pytest
 import clustermetrics as cm
 from clustermetrics._metrics.registry import METRICS
 from clustermetrics.experiments import agreement
+from tests.helpers import run_python
 
 LABELS = np.random.default_rng(0).integers(5, size=(4, 80))
 WEIGHTS = np.random.default_rng(1).integers(3, size=80)
@@ -68,3 +73,52 @@ def test_refusals(second, options, message):
 def test_names_as_tables_print_them(printed, name):
     runs = {"a": [0, 0, 1, 1], "b": [0, 1, 2, 2]}
     assert agreement(runs, printed).equals(agreement(runs, name))
+
+
+def test_ctrl_c_begins_no_further_pair(monkeypatch):
+    begun, caught = [], threading.Event()
+
+    def score(*_):
+        begun.append(threading.current_thread())
+        if len(begun) == 1:
+            signal.raise_signal(signal.SIGINT)  # in this thread, which does not wake the caller
+        caught.wait(20)
+        return 1.0
+
+    monkeypatch.setattr("clustermetrics._api.agreement._score", score)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            agreement({run: [0, 1] for run in range(4)}, n_threads=2)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        caught.set()
+    for thread in begun:
+        thread.join()
+    assert threading.main_thread() not in begun
+    assert len(begun) <= 2
+
+
+@pytest.mark.process
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
+def test_ctrl_c_ends_a_program_whose_pairs_would_run_for_minutes():
+    script = """
+        import os, signal, threading, numpy as np, pandas
+        from clustermetrics.experiments import agreement
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        n = np.arange(10**5)
+        runs = {"a": n, "b": np.maximum(n, 1), "c": np.maximum(n, 2)}
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            agreement(runs, "ami", sample_weight=n * 1000 + 1, n_threads=2)
+        except KeyboardInterrupt:
+            print("stopped")
+    """
+    assert run_python(script, timeout=30) == "stopped"
+
+
+def test_threads_report_the_first_bad_run():
+    runs = {"good": [0, 1], **{name: [1j, 2j] for name in "abcd"}}
+    with pytest.raises(ValueError, match=r"predictions\['a'\]"):
+        agreement({name: np.array(x) for name, x in runs.items()}, n_threads=3)

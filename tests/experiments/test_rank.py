@@ -82,3 +82,34 @@ def test_too_few_data_sets_warn(n_methods, needed):
 def test_errors(results, arguments, message):
     with pytest.raises(ValueError, match=message):
         rank(results, **{"metric": "acc"} | arguments)
+
+
+@pytest.mark.filterwarnings("ignore:.*too few")
+@pytest.mark.parametrize("size", [2, 5, 9, 13])
+def test_tied_differences_against_every_pattern_of_signs(size):
+    for gaps in np.random.default_rng(size).integers(-2, 4, (5, size)):
+        ranks = stats.rankdata(np.abs(gaps[gaps != 0]))
+        sums = np.array(list(itertools.product([-1, 1], repeat=len(ranks)))) @ ranks
+        expected = np.mean(np.abs(sums) >= abs(np.sign(gaps[gaps != 0]) @ ranks))
+        found = rank(frame(np.column_stack([0.7 + gaps / 10, np.full(size, 0.7)])), "acc")
+        assert found.loc["a", "p_b"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda x: (x / 150).astype("f4"),
+        lambda x: (x / 150).astype("f4").astype("f8"),
+        lambda x: np.where([True, False, True], (x / 150).astype("f4"), x / 150),
+        lambda x: (x / 100).astype("f2"),
+        lambda x: x * 1e-15,
+        lambda x: x * 1e9 / 7,
+        lambda x: x + 2.0**23,
+    ],
+)
+def test_ties_do_not_depend_on_the_type_or_the_scale(stored):
+    rng = np.random.default_rng(0)
+    counts = rng.integers(80, 140, (12, 1)) + rng.integers([0, 0, 1], 4, (12, 3))
+    scores = stored(counts)
+    found = rank(frame(scores).astype({"acc": scores.dtype}), "acc")
+    pd.testing.assert_frame_equal(found, rank(frame(counts), "acc"))

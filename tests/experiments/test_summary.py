@@ -189,3 +189,120 @@ def test_without_deviations():
     assert lines[2] == "| d | 10% | a | **93.0** |"
     assert lines[-1] == "Mean over 4 runs. The best is in bold."
     assert numbers(RESULTS, deviations=False).equals(numbers(RESULTS).drop(columns="std"))
+
+
+def test_across_two_columns():
+    cells = [("d", 0.1, 1), ("e", 0.1, 2), ("d", 0.2, 3)]
+    results = [{"dataset": d, "noise": x, "method": "a", "acc": acc} for d, x, acc in cells]
+    lines = summarize(results, across=["noise", "dataset"], format="markdown", digits=0)
+    assert lines.splitlines()[:3:2] == [
+        "| method | 10% d ACC | 10% e ACC | 20% d ACC |",
+        "| a | **1** | **2** | **3** |",
+    ]
+    assert summarize(results, across=["dataset", "noise"], format="latex").splitlines()[3:7] == [
+        r"\multicolumn{1}{c}{} & \multicolumn{2}{c}{d} & \multicolumn{1}{c}{e} \\",
+        r"\cmidrule(lr){2-3} \cmidrule(lr){4-4}",
+        " & ".join(rf"\multicolumn{{1}}{{c}}{{{x}}}" for x in ("", r"10\%", r"20\%", r"10\%"))
+        + r" \\",
+        r"\cmidrule(lr){2-2} \cmidrule(lr){3-3} \cmidrule(lr){4-4}",
+    ]
+
+
+@pytest.mark.parametrize(("test", "oracle"), [("t", stats.ttest_rel), ("wilcoxon", stats.wilcoxon)])
+def test_against_a_method_that_is_not_the_best(test, oracle):
+    low, high = sorted(oracle(SCORES["c"], SCORES[method]).pvalue for method in "ab")
+    table = numbers(RESULTS, test=test, against="c").set_index("method")
+    assert table["p_holm"][["b", "a"]].tolist() == pytest.approx([2 * low, max(2 * low, high)])
+    assert (pd.isna(table["p_holm"]["c"]), table["best"].idxmax()) == (True, "a")
+    assert "† differs from c: " in summarize(RESULTS, test=test, against="c")
+
+
+def test_against_a_method_that_a_group_lacks():
+    results = pd.concat([RESULTS, RESULTS[RESULTS["method"] != "c"].assign(dataset="e")])
+    with pytest.warns(UserWarning, match="to pair with c: e 10% a, e 10% b"):
+        assert numbers(results, test="t", against="c")["p_holm"][3:].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("format", "cell", "note"),
+    [
+        ("text", "^92.2", "the second has a ^"),
+        ("markdown", "| *92.2* |", "the second is in italics"),
+        ("latex", r"\underline{92.2}", "the second is underlined"),
+    ],
+)
+def test_the_second_best(format, cell, note):
+    text = summarize(RESULTS, format=format, second_best=True, digits=1, deviations=False)
+    assert (text.count(cell), note in text) == (1, True)
+
+
+def test_the_second_best_follows_ties_and_directions():
+    table = numbers({"method": list("abcde"), "vi": [1, 1, 2, 2.001, 3]}, second_best=True)
+    assert table["second_best"].tolist() == [False, False, True, True, False]
+
+
+NAMED = {"a": r"Ours~\cite{x}", "d": r"$D_1$", "ACC": r"ACC $\uparrow$"}
+
+
+def test_only_latex_names_are_not_escaped():
+    results = RESULTS.replace({"b": r"\b_"})
+    text = summarize(results, format="latex", latex_names=NAMED, against="a", test="t")
+    for part in (r"$D_1$ & 10\% & Ours~\cite{x} &", r"ACC $\uparrow$ \\", r"\textbackslash{}b\_"):
+        assert part in text
+    assert summarize(results, latex_names=NAMED) == summarize(results)
+    with pytest.warns(UserWarning, match="'z' is not used"):
+        summarize(results, format="latex", latex_names={"z": "Z"})
+
+
+@pytest.mark.process
+def test_a_table_with_every_mark_compiles(tmp_path):
+    results = RESULTS.replace({"b": "b\n\\undefined", "c": "c\r\\undefined"})
+    quoted = {"dataset": "e", "noise": 0.1, "method": "q", "acc": 1, "acc_low": 0, "acc_high": 2}
+    table = summarize(
+        pd.concat([results, pd.DataFrame([quoted])]),
+        format="latex",
+        across=["dataset", "noise"],
+        test="wilcoxon",
+        second_best=True,
+        latex_names=NAMED,
+    )
+    assert compiles_as_latex(table, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("format", "shown"),
+    [("text", "<b> [x] y"), ("latex", "<b> [x] y"), ("markdown", r"\<b\> \[x\] y")],
+)
+def test_names_in_notes_stay_text(format, shown):
+    name = "<b>\n[x]\u2028y"
+    text = summarize(RESULTS.replace({"b": name}), format=format, test="wilcoxon", against=name)
+    (note,) = (line for line in text.splitlines() if "differs from" in line)
+    assert f"differs from {shown}: two-sided" in note
+    assert note.endswith("p < 0.05.")
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4"])
+@pytest.mark.parametrize(("test", "spread"), [("t", 0), ("t", 1.1), ("wilcoxon", 0)])
+def test_runs_without_variance_are_not_tested(test, spread, dtype):
+    results = pd.DataFrame(
+        {"method": method, "run": run, "acc": base + spread * run}
+        for method, base in (("a", 60.3), ("b", 60.31))
+        for run in range(8)
+    )
+    with pytest.warns(UserWarning, match="Not tested on ACC, for lack of variance.*: a"):
+        assert numbers(results.astype({"acc": dtype}), test=test)["p_holm"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"against": "a"}, 'needs test="t"'),
+        ({"against": "z", "test": "t"}, r"one of the methods, \['a', 'b', 'c'\]"),
+        ({"latex_names": ["a"]}, "must be a mapping"),
+        ({"latex_names": {"a": 1}}, "must be a mapping"),
+        ({"across": ["dataset", "run"]}, "across must be"),
+    ],
+)
+def test_bad_ways_to_show(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        summarize(RESULTS, **arguments)

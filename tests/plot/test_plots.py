@@ -218,3 +218,85 @@ def test_long_names_keep_both_ends(ax):
         {"method": [f"results/of/a/long/sweep/k{k}.npy" for k in (2, 3)], "acc": 1}, ax=ax
     )
     assert texts(ax.get_xticklabels()) == ["results/of...eep/k2.npy", "results/of...eep/k3.npy"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [f"CD4-positive, {kind} alpha-beta T cell" for kind in ("naive", "central", "effector")],
+        [f"{'x' * 20}{a}{'y' * 30}{b}{'z' * 20}" for a in "12" for b in "12"],
+        ["a" * size for size in (23, 25, 26, 40, 41)],
+        [1, "1", "a b", "a\nb"],
+    ],
+)
+def test_labels_that_differ_are_drawn_differently(labels):
+    first, second, third = Figure().subplots(3)
+    cm.plot.contingency(cm.contingency(labels, labels), ax=first)
+    shown = [first.get_xticklabels(), first.get_yticklabels()]
+    if isinstance(labels[0], str):
+        shown.append(cm.plot.scores({"method": labels, "acc": 1}, ax=second).get_xticklabels())
+        rows = {"method": labels, "acc": 1, "noise": 0}
+        shown.append(cm.plot.scores(rows, ax=third).get_legend().get_texts())
+    assert {len(set(texts(x))) for x in shown} == {len(labels)}
+
+
+def test_a_cut_label_keeps_the_word_that_differs(ax):
+    labels = [f"CD4-positive, {kind} alpha-beta T cell" for kind in ("central", "cytotoxic")]
+    cm.plot.contingency(cm.contingency(labels, [0, 1]), ax=ax)
+    assert texts(ax.get_yticklabels())[0] == "CD4-positi...central...eta T cell"
+
+
+def band(ax):
+    return set(ax.collections[0].get_paths()[0].vertices[:, 1])
+
+
+@pytest.mark.parametrize(
+    "along",
+    [
+        {"method": ["k2", "k3"], "ari_p": [np.nan, 0.1]},
+        {"threshold": np.array([2.0, 1.0]), "n_clusters": [3, 2]},
+    ],
+)
+def test_an_interval_is_a_band_and_no_line(ax, along):
+    ends = {"ari": [0.5, 0.8], "ari_low": [0.4, 0.79], "ari_high": [0.7, 0.83]}
+    cm.plot.scores(along | ends, ax=ax)
+    assert [line.get_ydata().tolist() for line in ax.lines] == [[0.5, 0.8]]
+    assert band(ax) == {0.4, 0.7, 0.79, 0.83}
+
+
+@pytest.mark.parametrize(("column", "best"), [("fp", ["○ best: 1 at a"]), ("n_clusters", [])])
+def test_a_count_has_the_lowest_best_or_none(ax, column, best):
+    assert (
+        texts(cm.plot.scores({"method": ["a", "b"], column: [1, 2]}, column, ax=ax).texts) == best
+    )
+
+
+def test_a_sweep_with_seeds(ax):
+    runs = {(2, 0): [0, 0, 1, 1], (2, 1): [0, 1, 0, 1], (1, 0): [0] * 4, (1, 1): [0] * 4}
+    runs = pd.DataFrame(runs).rename_axis(columns=["k", "seed"])
+    cm.plot.scores(cm.experiments.compare([0, 0, 1, 1], runs, "acc"), x="k", ax=ax)
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[1, 0.5], [2, 0.75]]]
+    assert max(band(ax)) == pytest.approx(0.75 + np.std([1, 0.5], ddof=1))
+
+
+def test_a_rate_keeps_its_name(ax):
+    assert cm.plot.scores(RESULTS.rename(columns={"noise": "rate"}), ax=ax).get_xlabel() == "rate"
+    with pytest.raises(ValueError, match="x must be the name of one column"):
+        cm.plot.scores(RESULTS, x=["noise", "run"], ax=ax)
+
+
+FOUND = cm.match_objects([1, 1, 1, 0, 2, 2], [5, 5, 0, 7, 0, 6], [0.6, 0.9, 0.5])
+
+
+def test_objects_against_the_threshold(ax):
+    assert cm.plot.scores(FOUND, ax=ax) is ax
+    assert texts(ax.get_legend().get_texts()) == ["precision", "recall", "F1", "AP", "SQ", "PQ"]
+    assert ax.lines[2].get_xydata().tolist() == [[0.5, 0.8], [0.6, 0.4], [0.9, 0]]
+    assert (ax.get_xlabel(), len(ax.collections), len(ax.texts)) == ("IoU threshold", 0, 0)
+
+
+def test_metrics_pick_among_the_figures_of_objects():
+    axes = cm.plot.scores(FOUND, ["FP", "ap"], ax=Figure().subplots(1, 2))
+    assert [x.lines[0].get_ydata().tolist() for x in axes] == [[1, 2, 3], [2 / 3, 0.25, 0]]
+    with pytest.raises(ValueError, match="no column 'ari'"):
+        cm.plot.scores(FOUND, "ari", ax=axes[0])

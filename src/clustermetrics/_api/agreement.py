@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,9 +46,11 @@ _SYMMETRIC = frozenset(
     {"acc", "nmi", "ari", "ri", "fmi", "mi", "ami", "v_measure", "vi", "bcubed_f1"}
     | {"pair_f1", "pair_jaccard", "afmi"}
 )
-# Enough pairs to repay handing them to a thread. Longer runs stay on the caller's thread, which
-# alone sees Ctrl-C, and share the cores within each count.
-_POINTS_PER_TASK = 2**21
+# Longer runs stay on the caller's thread, which alone sees Ctrl-C, and share the cores within each
+# count.
+_MAX_POINTS_IN_A_THREAD = 2**21
+# A wait with no end would miss a Ctrl-C that reaches another thread, and on Windows every one.
+_WAIT_SECONDS = 0.02
 
 
 class _Run(NamedTuple):
@@ -74,7 +77,7 @@ def agreement_of(
     weights, *runs = computed([weights_of(sample_weight), *map(lazy_column, given, names)])
     columns = _in_threads(
         lambda run: encoded(column_of(*run, 1), 1)._replace(name=run[1]),
-        zip(runs, names, strict=True),
+        list(zip(runs, names, strict=True)),
         workers,
     )
     pair_of = _pairs(columns, weights, options)
@@ -82,20 +85,13 @@ def agreement_of(
     is_symmetric = metric in _SYMMETRIC
     pairs = [(a, b) for a, b in itertools.product(places, places) if a <= b or not is_symmetric]
     size = columns[0].labels.keys.size
-    runners = 1 if size > _POINTS_PER_TASK else workers
+    runners = 1 if size > _MAX_POINTS_IN_A_THREAD else workers
     threads = max(1, workers // min(runners, len(pairs)))
-
-    def scores_of(task: list[tuple[int, int]]) -> tuple[list[float], list[str]]:
-        with holding_warnings() as warnings:
-            return [_score(*pair_of(*x), metric, average_method, threads) for x in task], warnings
-
-    step = max(1, min(_POINTS_PER_TASK // (8 * size + 1), len(pairs) // runners))
-    tasks = [pairs[start : start + step] for start in range(0, len(pairs), step)]
-    found, warnings = zip(*_in_threads(scores_of, tasks, runners), strict=True)
-    for message in dict.fromkeys(itertools.chain(*warnings)):
-        warn(message)
+    found = _in_threads(
+        lambda pair: _score(*pair_of(*pair), metric, average_method, threads), pairs, runners
+    )
     scores, (rows, others) = np.empty((len(columns), len(columns))), np.transpose(pairs)
-    scores[rows, others] = np.concatenate(found)
+    scores[rows, others] = found
     if is_symmetric:
         scores[others, rows] = scores[rows, others]
     if np.isnan(scores).any():
@@ -173,15 +169,44 @@ def _score(true: _Run, pred: _Run, metric: str, average_method: str, threads: in
 
 
 def _in_threads(
-    function: Callable[[_Item], _Result], items: Iterable[_Item], workers: int
+    function: Callable[[_Item], _Result], items: Sequence[_Item], workers: int
 ) -> list[_Result]:
-    """The core releases the GIL. After an error or Ctrl-C, no further task is begun or awaited."""
-    if workers == 1:
-        return list(map(function, items))
-    from concurrent.futures import ThreadPoolExecutor
+    """The core releases the GIL. After an error or Ctrl-C, no further item is begun.
 
-    pool = ThreadPoolExecutor(workers)
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    The threads are daemons, since a program would wait for those of a pool before it exits.
+    """
+    places, lock, stop = iter(range(len(items))), threading.Lock(), threading.Event()
+    results: dict[int, _Result] = {}
+    errors: dict[int, Exception] = {}
+    warnings: dict[int, list[str]] = {}
+
+    def work() -> None:
+        while not stop.is_set():
+            with lock:
+                place = next(places, None)
+            if place is None:
+                return
+            try:
+                with holding_warnings() as warnings[place]:
+                    results[place] = function(items[place])
+            except Exception as error:
+                errors[place] = error
+                stop.set()
+
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(workers, len(items)))]
+    if len(threads) == 1:
+        work()
+    else:
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                while thread.is_alive():
+                    thread.join(_WAIT_SECONDS)
+        finally:
+            stop.set()
+    for message in dict.fromkeys(itertools.chain(*map(warnings.__getitem__, sorted(warnings)))):
+        warn(message)
+    if errors:
+        raise errors[min(errors)]
+    return [results[place] for place in range(len(items))]

@@ -1,4 +1,4 @@
-"""The records of `score` as a grid to print."""
+"""The records of a command that scores, as a grid to print."""
 
 from __future__ import annotations
 
@@ -8,46 +8,48 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .._base.types import Record
-from .._report.conventions import is_cost
+from .._report.columns import direction, interval_of
+from .._report.conventions import interval_text, places_of
 from .._report.markup import Cell, Grid
 
 
 def score_grid(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> Grid:
-    keys = ["method", "group"] if "group" in records[0] else ["method"]
+    """The keys of the records decide the columns. Of `args` this reads `digits` and `format`."""
+    present, digits = records[0], args.digits
+    keys = ["method", "group"] if "group" in present else ["method"]
     groups = defaultdict(list)
-    for record in records:
-        groups[record.get("group")].append(record)
+    for row, record in enumerate(records):
+        groups[record.get("group")].append(row)
     has_rivals = len(records) > len(groups)
-    names = []
-    for metric in metrics:
-        names.append(metric)
-        if args.confidence is not None:
-            names += [f"{metric}_low", f"{metric}_high"]
-            if has_rivals:
-                names.append(f"{metric}_p")
-    names += ["n_clusters", "coverage"]
+    names = [name for x in metrics for name in ([x, f"{x}_p"] if has_rivals else [x])]
+    names = [name for name in (*names, "n_clusters", "coverage") if name in present]
+    intervals = {metric: interval_of(metric, present) for metric in metrics}
+    best = set()
+    for metric in metrics if has_rivals else ():
+        for rows in groups.values():
+            places = places_of({x: records[x][metric] for x in rows}, direction(metric), digits)
+            best |= {(row, metric) for row, place in places.items() if place == 1}
 
-    def cell(record: Record, name: str) -> Cell:
-        value = record[name]
+    def cell(row: int, name: str) -> Cell:
+        value = records[row][name]
         if name == "n_clusters":
             return Cell(str(value))
         if math.isnan(value):
             return Cell("-")
-        if name.endswith("_p") and value < 10**-args.digits:
-            return Cell(f"<{10**-args.digits:.{args.digits}f}")
-        rivals = groups[record.get("group")]
-        shown = [round(x[name], args.digits) for x in rivals if not math.isnan(x[name])]
-        best = min(shown) if is_cost(name) else max(shown)
-        is_best = name in metrics and has_rivals and round(value, args.digits) == best
-        return Cell(f"{value:.{args.digits}f}", is_best)
+        if name.endswith("_p") and value < 10**-digits:
+            return Cell(f"<{10**-digits:.{digits}f}")
+        text = f"{value:.{digits}f}"
+        if intervals.get(name):
+            low, high = (records[row][end] for end in intervals[name])
+            text += " " + interval_text(low, high, digits)
+        return Cell(text, (row, name) in best, is_figure=True)
 
     if len(records) == len(keys) == 1 and args.format == "text":
-        rows = [[Cell(name), cell(records[0], name)] for name in names]
-        return Grid(["metric", records[0]["method"]], [rows])
+        return Grid(["metric", present["method"]], [[[Cell(x), cell(0, x)] for x in names]])
 
-    def row(record: Record) -> list[Cell]:
-        return [*(Cell(str(record[key])) for key in keys), *(cell(record, x) for x in names)]
+    def line(row: int) -> list[Cell]:
+        return [*(Cell(str(records[row][key])) for key in keys), *(cell(row, x) for x in names)]
 
     # The rivals within a group stand together.
-    blocks = list(groups.values()) if has_rivals else [records]
-    return Grid([*keys, *names], [list(map(row, block)) for block in blocks], n_names=len(keys))
+    blocks = list(groups.values()) if has_rivals else [list(range(len(records)))]
+    return Grid([*keys, *names], [list(map(line, block)) for block in blocks], n_names=len(keys))

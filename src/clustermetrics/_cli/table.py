@@ -17,7 +17,8 @@ from .._files.reader import parse_source, read_file
 from .._files.sheet import Values, naming
 from .._files.text import is_text
 from .._metrics.registry import parse_metrics
-from .._report.conventions import PROTOCOL_METRICS, RUN_NAMES, in_percent
+from .._report.columns import CONDITIONS, RUN_NAMES, require
+from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.markup import FORMATS, from_csv_cell
 from . import flags
 from .figures import save_scores
@@ -38,18 +39,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--truth", metavar="FILE", help="for a pattern: the truth, such as 'data/{dataset}.mat:y'")
     flags.add_output(parser, FORMATS, digits=2)
     add("--by", action="append", metavar="COLUMN", help="compare methods within this; repeatable")
-    add("--across", metavar="COLUMN", help="spread this from left to right, such as dataset")
+    add("--across", action="append", metavar="COLUMN", help="run this left to right; repeatable")
     add("--test", choices=("t", "wilcoxon"), help="a paired test against the best, after Holm")
-    add("--alpha", type=float, default=0.05, help="its level (default: %(default)s)")
+    add("--against", metavar="METHOD", help="test against this method, and not the best")
+    add("--alpha", type=float, default=0.05, help="the test's level (default: %(default)s)")
     add("--lower-is-better", action="append", metavar="COLUMN", help="for a score; repeatable")
     add("--no-deviations", action="store_true", help="show only the means")
+    add("--second-best", action="store_true", help="mark the second best too")
+    add(
+        "--latex-name",
+        action="append",
+        nargs=2,
+        metavar=("NAME", "LATEX"),
+        help="in LaTeX, write this for a name, unescaped; repeatable",
+    )
     flags.add_scoring(parser, "acc,nmi,purity, in percent; or every score of a CSV")
     flags.add_reading(parser)
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
     from .. import experiments
-    from .._report.tidy import score_columns, standard_names, tidy
+    from .._report.tidy import asked_scores, score_columns, tidy
 
     pandas = import_extra("pandas", "experiments")
     patterns = [text for text in args.runs if FIELD.search(text) and not os.path.exists(text)]
@@ -62,7 +72,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         tidy((_scored if text in patterns else _read_results)(text, args, notes), "experiments")
         for text in args.runs
     ]
-    results = pandas.concat(frames, ignore_index=True)
+    results = tidy(pandas.concat(frames, ignore_index=True), "experiments")
     fields = [name for text in patterns for name in FIELD.findall(text)]
     by = args.by or (fields and [name for name in fields if name.lower() not in RUN_NAMES])
     metrics = None if "all" in (args.metrics or ["all"]) else args.metrics
@@ -77,15 +87,18 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         alpha=args.alpha,
         lower_is_better=args.lower_is_better or (),
         deviations=not args.no_deviations,
+        against=args.against,
+        second_best=args.second_best,
+        latex_names=dict(args.latex_name or ()),
     )
     if args.plot:
         datasets = results["dataset"].unique() if "dataset" in results else [None]
-        swept = [x for x in standard_names(by or ()) if x not in ("dataset", "method", "noise")]
+        swept = [x for x in require(by or (), results.columns) if x not in ("method", *CONDITIONS)]
         along = next((x for x in swept if results[x].nunique() > 1), None)
         save_scores(
             args.plot,
             results,
-            standard_names(metrics or score_columns(results, swept)),
+            asked_scores(results.columns, metrics) or score_columns(results, swept),
             x=along,
             datasets=list(datasets),
             lower_is_better=args.lower_is_better or (),

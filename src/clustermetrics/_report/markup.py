@@ -7,7 +7,8 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 FORMATS = ("text", "markdown", "latex", "csv")
@@ -35,10 +36,19 @@ _LATEX |= {
 }
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
 
+# How a note calls the marks of the best and of the second best.
+MARK_NAMES = {
+    "text": ("is starred", "has a ^"),
+    "markdown": ("is in bold", "is in italics"),
+    "latex": ("is in bold", "is underlined"),
+}
+
 
 class Cell(NamedTuple):
     text: str
     bold: bool = False
+    second: bool = False  # marked as the second best
+    is_figure: bool = False  # our own text, whose brackets need no escape
 
 
 class Grid(NamedTuple):
@@ -47,11 +57,13 @@ class Grid(NamedTuple):
     header: Sequence[str]
     blocks: Sequence[Sequence[Sequence[Cell]]]
     n_names: int = 1
-    spans: Sequence[str] = ()  # above the header; equal neighbours share one heading
+    spans: Sequence[Sequence[str]] = ()  # rows above the header; equal neighbours share a heading
     notes: Sequence[str] = ()
+    latex_names: Mapping[str, str] = MappingProxyType({})  # the only text that is not escaped
 
 
 def render(grid: Grid, format: str) -> str:
+    grid = grid._replace(notes=list(map(one_line, grid.notes)))
     return {"text": _as_text, "markdown": _as_markdown, "latex": _as_latex}[format](grid)
 
 
@@ -79,20 +91,20 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _full_header(grid: Grid) -> list[str]:
-    pairs = itertools.zip_longest(grid.spans, grid.header, fillvalue="")
-    return [f"{span} {name}".strip() for span, name in pairs]
+    return [" ".join(filter(None, x)).strip() for x in zip(*grid.spans, grid.header, strict=True)]
 
 
-def _with_notes(lines: list[str], grid: Grid) -> str:
-    return "\n".join([*lines, "", *grid.notes] if grid.notes else lines) + "\n"
+def _with_notes(lines: list[str], notes: Sequence[str]) -> str:
+    return "\n".join([*lines, "", *notes] if notes else lines) + "\n"
+
+
+def _text(cell: Cell) -> str:
+    return "*" * cell.bold + "^" * cell.second + one_line(cell.text)
 
 
 def _as_text(grid: Grid) -> str:
     header = list(map(one_line, _full_header(grid)))
-    blocks = [
-        [[("*" if cell.bold else "") + one_line(cell.text) for cell in row] for row in block]
-        for block in grid.blocks
-    ]
+    blocks = [[list(map(_text, row)) for row in block] for block in grid.blocks]
     widths = [
         max(map(len, column)) for column in zip(header, *itertools.chain(*blocks), strict=True)
     ]
@@ -106,12 +118,16 @@ def _as_text(grid: Grid) -> str:
     lines = [line(header)]
     for block in blocks:
         lines += [line(["-" * width for width in widths]), *map(line, block)]
-    return _with_notes(lines, grid)
+    return _with_notes(lines, grid.notes)
 
 
 def _markdown(cell: Cell) -> str:
-    text = re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", one_line(cell.text))
-    return f"**{text}**" if cell.bold else text
+    text = one_line(cell.text)
+    if not cell.is_figure:
+        text = re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text)
+    if cell.bold:
+        return f"**{text}**"
+    return f"*{text}*" if cell.second else text
 
 
 def _as_markdown(grid: Grid) -> str:
@@ -121,25 +137,31 @@ def _as_markdown(grid: Grid) -> str:
         *(list(map(_markdown, row)) for row in itertools.chain(*grid.blocks)),
     ]
     lines = [f"| {' | '.join(row)} |" for row in rows]
-    return _with_notes(lines, grid)
+    # Notes name methods. Before a space, as in "p < 0.05", the sign starts no tag.
+    return _with_notes(lines, [_markdown(Cell(x)).replace(r"\< ", "< ") for x in grid.notes])
 
 
-def _latex(cell: Cell) -> str:
+def _latex(cell: Cell, names: Mapping[str, str]) -> str:
     text = re.sub("-(?=-)", "-{}", one_line(cell.text).translate(str.maketrans(_LATEX)))
-    return rf"\textbf{{{text}}}" if cell.bold else text
+    text = text.replace(_LATEX["["], "[") if cell.is_figure else names.get(cell.text, text)
+    if cell.bold:
+        return rf"\textbf{{{text}}}"
+    return rf"\underline{{{text}}}" if cell.second else text
 
 
 def _as_latex(grid: Grid) -> str:
     def line(row: Iterable[Cell]) -> str:
-        return " & ".join(map(_latex, row)) + r" \\"
+        return " & ".join(_latex(cell, grid.latex_names) for cell in row) + r" \\"
 
     columns = "l" * grid.n_names + "r" * (len(grid.header) - grid.n_names)
     lines = [f"% {note}" for note in grid.notes] + [rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
-    if grid.spans:
+    for depth in range(1, len(grid.spans) + 1):
         headings, rules, end = [], [], 0
-        for span, group in itertools.groupby(grid.spans):
+        # A heading ends where one above it does.
+        for (*_, span), group in itertools.groupby(zip(*grid.spans[:depth], strict=True)):
             start, end = end + 1, end + len(list(group))
-            headings.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{_latex(Cell(span))}}}")
+            text = _latex(Cell(span), grid.latex_names)
+            headings.append(rf"\multicolumn{{{end - start + 1}}}{{c}}{{{text}}}")
             if span:
                 rules.append(rf"\cmidrule(lr){{{start}-{end}}}")
         lines += [" & ".join(headings) + r" \\", " ".join(rules)]

@@ -4,49 +4,26 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._base.errors import InvalidParameterError
 from .._base.extras import import_extra
 from .._base.scalars import as_number
 from .._labels.checks import warn_of_lookalikes
-from .._metrics.registry import METRICS
-from .conventions import RUN_NAMES
+from .columns import RATES, RUN_NAMES, is_our_score, listed, may_be_score, require, standard_name
+from .levels import level_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SYNONYMS = {
-    "data_set": "dataset",
-    "noise_rate": "noise",
-    "rate": "noise",
-    "pur": "purity",
-    "accuracy": "acc",
-}
-_KEYS = ("method", "dataset", "noise", *RUN_NAMES, "metric", "value")
-_NOT_SCORES = (*_KEYS, "error", "settings", "n_clusters", "coverage", "index", "std", "")
 _MISSING = ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 _NO_FIGURE = (*_MISSING, "-", "\N{EN DASH}", "\N{EM DASH}", "oom")
 
 
-def standard_name(column: object) -> str:
-    """Our own columns are known in any letter case. Others keep their names."""
-    name = str(column).strip()
-    plain = re.sub(r"[\s-]+", "_", re.sub(r"\s*\(%\)", "", name.lower()))
-    base, suffix = plain.removesuffix("_std"), "_std" if plain.endswith("_std") else ""
-    base = _SYNONYMS.get(base, base)
-    return base + suffix if base in (*_NOT_SCORES, *METRICS) else name
-
-
-def standard_names(names: str | Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(map(standard_name, [names] if isinstance(names, str) else names)))
-
-
 def tidy(results: Any, extra: str) -> pd.DataFrame:
-    """A copy under the standard names, with a column for each metric and numeric noise rates."""
+    """A copy under the standard names, with a column for each metric and numeric rates."""
     pandas = import_extra("pandas", extra)
     if hasattr(results, "schema"):  # polars or Arrow, which pandas would read row by row
         results = {name: list(results[name].to_numpy()) for name in column_names(results)}
@@ -61,8 +38,10 @@ def tidy(results: Any, extra: str) -> pd.DataFrame:
         raise ValueError(f"results has two columns that both mean {twice!r}.")
     frame = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
     frame = frame.assign(**{x: _runs(frame[x]) for x in RUN_NAMES if x in frame})
-    if "noise" in frame:
-        frame = frame.assign(noise=[_rate(x) for x in frame["noise"].to_numpy()])
+    frame = frame.assign(**{x: list(map(_rate, frame[x].to_numpy())) for x in RATES if x in frame})
+    if all(x in frame for x in RATES) and (frame["noise"].isna() != frame["rate"].isna()).all():
+        # Results from two sources, which each have their own word for the same thing.
+        frame["noise"] = frame["noise"].where(frame["noise"].notna(), frame.pop("rate"))
     if "metric" in frame and "value" in frame:
         frame = _widened(frame)
     for name, kind in (("method", "methods"), ("dataset", "data sets")):
@@ -78,7 +57,7 @@ def column_names(table: Any) -> Any:
 
 def _with_deviations(frame: pd.DataFrame) -> pd.DataFrame:
     """Bring deviations, as papers print them, to columns such as `acc_std`."""
-    scores = [name for name in frame.columns if name not in _NOT_SCORES]
+    scores = [name for name in frame.columns if may_be_score(name, frame.columns)]
     if "std" in frame and len(scores) == 1:
         frame = frame.rename(columns={"std": f"{scores[0]}_std"})
     for name in scores:
@@ -96,21 +75,23 @@ def run_numbers(frame: pd.DataFrame, keys: Sequence[str]) -> pd.Series[Any] | No
     return functools.reduce(lambda a, b: a.where(a.notna(), b), columns) if columns else None
 
 
-def require_columns(frame: pd.DataFrame, names: Iterable[str]) -> None:
-    for name in names:
-        if name not in frame:
-            listed = ", ".join(frame.columns)
-            raise InvalidParameterError(f"results has no column {name!r}. It has {listed}.")
+def asked_scores(columns: Collection[str], metrics: str | Iterable[str] | None) -> list[str] | None:
+    """The columns that `metrics` names, or None if it asks for all."""
+    names = [] if metrics is None else listed(metrics)
+    if metrics is None or any(str(x).lower() == "all" and x not in columns for x in names):
+        return None
+    return require(names, columns)
 
 
 def score_columns(frame: pd.DataFrame, keys: Sequence[str]) -> list[str]:
     """The columns that are named like a metric, or that hold a number and have no other role."""
+    taken = [*keys, *level_columns(frame)]
     names = [
         name
         for name in frame.columns
-        if name not in (*_NOT_SCORES, *keys)
-        and not name.endswith("_std")
-        and (name in METRICS or frame[name].map(_number).notna().any())
+        if name not in taken
+        and may_be_score(name, frame.columns)
+        and (is_our_score(name) or frame[name].map(_number).notna().any())
     ]
     if not names:
         raise ValueError(f"results has no column of scores. It has {', '.join(frame.columns)}.")
@@ -119,8 +100,9 @@ def score_columns(frame: pd.DataFrame, keys: Sequence[str]) -> list[str]:
 
 def figures(frame: pd.DataFrame, name: str) -> pd.Series[float]:
     """A column as floats, with NaN where a run has no figure."""
-    require_columns(frame, [name])
-    numbers = frame[name].map(_number).astype(float)
+    # So few bits hold no more than their shortest digits say.
+    column = frame[name].astype(str) if frame[name].dtype == np.float16 else frame[name]
+    numbers = column.map(_number).astype(float)
     for row in np.flatnonzero(frame[name].notna() & ~np.isfinite(numbers)):
         if (text := str(frame[name].iloc[row]).strip()).lower() not in _NO_FIGURE:
             raise ValueError(

@@ -47,7 +47,6 @@ _WRITERS: dict[type, tuple[str, Callable[[Any], Any]]] = {
     int: ("int", hex),
     float: ("float", float.hex),
     bytes: ("bytes", bytes.hex),
-    tuple: ("tuple", lambda label: [to_json(item) for item in label]),
     decimal.Decimal: ("decimal", str),
     uuid.UUID: ("uuid", str),
     datetime.date: ("date", datetime.date.isoformat),
@@ -63,6 +62,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "float": float.fromhex,
     "bytes": bytes.fromhex,
     "tuple": lambda items: tuple(map(from_json, items)),
+    "frozenset": lambda items: frozenset(map(from_json, items)),
     "decimal": decimal.Decimal,
     "uuid": uuid.UUID,
     "date": datetime.date.fromisoformat,
@@ -76,12 +76,15 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def to_json(label: Any) -> Any:
+def to_json(label: Any, *, with_sets: bool = False) -> Any:
+    """The format of a table has no frozensets, and that of a prediction has."""
     kind = type(label)
     if label is None or kind in (str, bool) or (kind is int and abs(label) < 2**53):
         return label
     if kind is datetime.datetime and getattr(label.tzinfo, "key", None):
         return ["zoned_datetime", [label.isoformat(), label.tzinfo.key, label.fold]]
+    if kind is tuple or (kind is frozenset and with_sets):
+        return [kind.__name__, [to_json(item, with_sets=with_sets) for item in label]]
     if kind in _WRITERS:
         tag, write = _WRITERS[kind]
         return [tag, write(label)]
@@ -91,9 +94,10 @@ def to_json(label: Any) -> Any:
         return ["pandas_timedelta", _time_parts(label.to_numpy())]
     if isinstance(label, np.generic) and not isinstance(label.item(), np.generic):
         return to_json(label.item())
+    other_way = "" if with_sets else ", or pickle the table"
     raise TypeError(
         f"A label of type {kind.__name__} cannot be saved: {label!r}. Use Python's numbers, text, "
-        "bytes, times or tuples of those as labels, or pickle the table."
+        f"bytes, times or tuples of those as labels{other_way}."
     )
 
 

@@ -4,70 +4,89 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
-from .._report.conventions import heading
-from .._report.markup import Cell, Grid, as_csv, render
-from ._statistics import TESTS, Figure, pairs_needed
+from .._report.conventions import heading, interval_text
+from .._report.markup import MARK_NAMES, Cell, Grid, as_csv, render
+from ._statistics import TESTS, Figure, Outcome, pairs_needed
 
 Group = tuple[str, ...]  # a shown value for each key
+Place = tuple[Group, str, str]  # a group, a method and a metric
 _LISTED = 10
+
+
+class Style(NamedTuple):
+    """The arguments of `summarize` that say how figures are compared and shown."""
+
+    format: str
+    digits: int
+    test: str | None
+    alpha: float
+    deviations: bool
+    against: str | None
+    second_best: bool
 
 
 class Summary(NamedTuple):
     keys: list[str]
+    rival: str  # the heading of the methods
     methods: list[str]
     metrics: list[str]
-    figures: dict[tuple[Group, str, str], Figure]  # by group, method and metric
+    figures: dict[Place, Figure]
     n_runs: int  # in the fullest cell
-    untested: list[str]  # each a method, after its group
-    too_few: list[tuple[Group, str, str]]  # figures tested on too few runs ever to reject
-    deviations: bool  # whether they are shown
+    outcomes: dict[Place, Outcome]
 
 
 def summary_as(
-    summary: Summary, format: str, across: str | None, digits: int, test: str | None, alpha: float
+    summary: Summary, style: Style, across: list[str], latex_names: Mapping[str, str]
 ) -> str:
-    if format == "csv":
-        return _as_csv(summary, test)
+    if style.format == "csv":
+        return _as_csv(summary, style)
+    down = [key for key in summary.keys if key not in across]
 
-    def cell(group: Group, method: str, metric: str) -> Cell:
-        figure = summary.figures.get((group, method, metric))
+    def values(group: Group, keys: list[str]) -> Group:
+        return tuple(group[summary.keys.index(key)] for key in keys)
+
+    groups = {(values(x, down), values(x, across)): x for x in _groups(summary)}
+
+    def cell(block: Group, method: str, span: Group, metric: str) -> Cell:
+        group = groups.get((block, span))
+        figure = None if group is None else summary.figures.get((group, method, metric))
         if figure is None:
-            return Cell(_absent(summary, method))
-        if not summary.deviations:
-            figure = figure._replace(std=math.nan)
-        return Cell(_text(figure, summary.n_runs, digits, alpha), figure.best)
+            return Cell(_absent(summary, method), is_figure=True)
+        text = _text(figure, summary.n_runs, style)
+        return Cell(text, figure.best, figure.second_best, is_figure=True)
 
-    # A block is a group without the key that runs across, which is put back at `place`.
-    place = summary.keys.index(across) if across else len(summary.keys)
-    groups = _groups(summary)
-    spans = list(dict.fromkeys(group[place : place + 1] for group in groups))
-    columns = [(span, metric) for span in spans for metric in summary.metrics]
-    blocks = []
-    for block in dict.fromkeys(group[:place] + group[place + 1 :] for group in groups):
-        blocks.append(
-            [
-                [
-                    *map(Cell, (*block, method)),
-                    *(cell(block[:place] + x + block[place:], method, m) for x, m in columns),
-                ]
-                for method in summary.methods
-            ]
-        )
-    names = [key for key in summary.keys if key != across] + ["method"]
+    columns = list(itertools.product(_nested([span for _, span in groups]), summary.metrics))
+    blocks = [
+        [
+            [*map(Cell, (*block, method)), *(cell(block, method, *column) for column in columns)]
+            for method in summary.methods
+        ]
+        for block in dict.fromkeys(block for block, _ in groups)
+    ]
+    names = [*down, summary.rival]
     grid = Grid(
         header=names + [heading(metric) for _, metric in columns],
         blocks=blocks,
         n_names=len(names),
-        spans=[""] * len(names) + [span[0] for span, _ in columns] if across else (),
-        notes=_notes(summary, format, test, alpha),
+        spans=[[""] * len(names) + [x[depth] for x, _ in columns] for depth in range(len(across))],
+        notes=_notes(summary, style),
+        latex_names=latex_names,
     )
-    return render(grid, format)
+    return render(grid, style.format)
 
 
 def _groups(summary: Summary) -> list[Group]:
     return list(dict.fromkeys(group for group, _, _ in summary.figures))
+
+
+def _nested(spans: list[Group]) -> list[Group]:
+    """Each once, in the order they came in, but with those that start alike together."""
+    starts = {span: [span[: depth + 1] for depth in range(len(span))] for span in spans}
+    places = {x: i for i, x in enumerate(dict.fromkeys(itertools.chain(*starts.values())))}
+    return sorted(starts, key=lambda span: [places[start] for start in starts[span]])
 
 
 def _absent(summary: Summary, method: str) -> str:
@@ -75,56 +94,98 @@ def _absent(summary: Summary, method: str) -> str:
     return f"(0/{summary.n_runs} runs)" if has_runs and summary.n_runs > 1 else "-"
 
 
-def _text(figure: Figure, n_runs: int, digits: int, alpha: float) -> str:
-    parts = [f"{x:.{digits}f}" for x in (figure.mean, figure.std) if not math.isnan(x)]
-    text = " ± ".join(parts) + ("†" if figure.p_holm < alpha else "")
+def _has_interval(figure: Figure) -> bool:
+    return not math.isnan(figure.low + figure.high)
+
+
+def _shows_intervals(summary: Summary, style: Style) -> bool:
+    return style.deviations and any(map(_has_interval, summary.figures.values()))
+
+
+def _text(figure: Figure, n_runs: int, style: Style) -> str:
+    numbers = (figure.mean, figure.std) if style.deviations else (figure.mean,)
+    text = " ± ".join(f"{x:.{style.digits}f}" for x in numbers if not math.isnan(x))
+    if style.deviations and _has_interval(figure):
+        text += " " + interval_text(figure.low, figure.high, style.digits)
+    if figure.p_holm < style.alpha:
+        text += "†"
     if figure.quoted:
         return f"{text} (quoted)" if text and n_runs else text or "-"
     return f"{text} ({figure.runs}/{n_runs} runs)".strip() if figure.runs < n_runs else text
 
 
-def _notes(summary: Summary, format: str, test: str | None, alpha: float) -> list[str]:
-    best = f"The best is {'starred' if format == 'text' else 'in bold'}."
-    shown = "Mean ± sample standard deviation (ddof=1)" if summary.deviations else "Mean"
-    notes = [f"{shown} over {summary.n_runs} runs. {best}" if summary.n_runs > 1 else best]
-    if test:
+def _notes(summary: Summary, style: Style) -> list[str]:
+    best, second = MARK_NAMES[style.format]
+    note = (
+        f"The best {best}, and the second {second}." if style.second_best else f"The best {best}."
+    )
+    if summary.n_runs > 1:
+        shown = "Mean ± sample standard deviation (ddof=1)" if style.deviations else "Mean"
+        note = f"{shown} over {summary.n_runs} runs. {note}"
+    notes = [note]
+    if _shows_intervals(summary, style):
+        notes.append("Brackets hold the interval of a single score.")
+    if style.test:
+        reference = "the best that has runs" if style.against is None else style.against
         notes.append(
-            f"† differs from the best that has runs: two-sided {TESTS[test]}, Holm's correction, "
-            f"p < {alpha:g}."
+            f"† differs from {reference}: two-sided {TESTS[style.test]}, Holm's correction, "
+            f"p < {style.alpha:g}."
         )
-    if summary.too_few:
+    if too_few := _too_few(summary, style):
         n_tests = len({method for (_, method, _), x in summary.figures.items() if x.runs > 1}) - 1
-        names = [" ".join((*group, method)) for group, method, _ in summary.too_few]
         notes.append(
             f"Too few runs for this test ever to reject, whatever the scores: "
-            f"{_listed(names)}. With {pairs_needed(n_tests, alpha)} paired runs it can."
+            f"{_listed(too_few)}. With {pairs_needed(n_tests, style.alpha)} paired runs it can."
         )
-    if summary.untested:
-        notes.append(untested_note(summary))
+    return notes + untested_notes(summary, style)
+
+
+def _too_few(summary: Summary, style: Style) -> list[Place]:
+    """Figures that were tested on too few runs ever to reject."""
+    outcomes = summary.outcomes.items()
+    return [place for place, x in outcomes if min(x.lowest, x.p_holm) >= style.alpha]
+
+
+def untested_notes(summary: Summary, style: Style) -> list[str]:
+    reference = "the best" if style.against is None else style.against
+    untested = {place: x for place, x in summary.outcomes.items() if math.isnan(x.p_holm)}
+    notes = []
+    if unpaired := [place for place, x in untested.items() if not x.lacks_variance]:
+        notes.append(
+            f"Not tested, for lack of two runs to pair with {reference}: {_listed(unpaired)}."
+        )
+    if constant := [place for place, x in untested.items() if x.lacks_variance]:
+        metrics = ", ".join(dict.fromkeys(heading(metric) for _, _, metric in constant))
+        notes.append(
+            f"Not tested on {metrics}, for lack of variance, since every run differs from "
+            f"{reference} by the same amount: {_listed(constant)}."
+        )
     return notes
 
 
-def untested_note(summary: Summary) -> str:
-    return f"Not tested, for lack of two runs to pair with the best: {_listed(summary.untested)}."
-
-
-def _listed(names: list[str]) -> str:
-    names = list(dict.fromkeys(names))
+def _listed(places: Iterable[Place]) -> str:
+    names = list(dict.fromkeys(" ".join((*group, method)) for group, method, _ in places))
     more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
     return ", ".join(names[:_LISTED]) + more
 
 
-def _as_csv(summary: Summary, test: str | None) -> str:
-    header = [*summary.keys, "method", "metric", *Figure._fields, "expected_runs"]
-    lines: list[list[Any]] = [[*header, "too_few_runs"]]
-    too_few = set(summary.too_few)
-    for key in itertools.product(_groups(summary), summary.methods, summary.metrics):
-        group, method, metric = key
-        figure = summary.figures.get(key, Figure())
-        lines.append([*group, method, metric, *figure, summary.n_runs, key in too_few])
-    for line in lines:
-        if test != "wilcoxon":  # a t-test can reject on any two runs
-            line.pop()
-        if not summary.deviations:
-            line.pop(len(summary.keys) + 2 + Figure._fields.index("std"))
+def _as_csv(summary: Summary, style: Style) -> str:
+    has_intervals = _shows_intervals(summary, style)
+    is_shown = {
+        "mean": True,
+        "std": style.deviations,
+        **dict.fromkeys(("runs", "quoted", "best", "p_holm", "expected_runs"), True),
+        "low": has_intervals,
+        "high": has_intervals,
+        "second_best": style.second_best,
+        "too_few_runs": style.test == "wilcoxon",  # a t-test can reject on any two runs
+    }
+    columns = [name for name in is_shown if is_shown[name]]
+    lines = [[*summary.keys, summary.rival, "metric", *columns]]
+    too_few = set(_too_few(summary, style))
+    for place in itertools.product(_groups(summary), summary.methods, summary.metrics):
+        group, method, metric = place
+        cells = summary.figures.get(place, Figure())._asdict()
+        cells |= {"expected_runs": summary.n_runs, "too_few_runs": place in too_few}
+        lines.append([*group, method, metric, *(cells[name] for name in columns)])
     return as_csv(lines)

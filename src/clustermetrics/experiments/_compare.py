@@ -21,6 +21,7 @@ from .._base.options import (
 )
 from .._base.types import DataFrame
 from .._metrics.registry import parse_metrics
+from .._report.columns import standard_name
 from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.tidy import column_names
 
@@ -71,6 +72,10 @@ def compare(
         `coverage` is the share of the points that was scored. With `groups` there is a row for each
         prediction and group, indexed by `method` and `group`.
 
+        If the columns of `predictions` are a MultiIndex, each named level becomes a last column, so
+        that `summarize` can group by a parameter and average over a `seed`. A level whose name is
+        taken, such as `n_clusters`, becomes `n_clusters_level`.
+
     References
     ----------
     - Efron and Stein (1981). The jackknife estimate of variance. Annals of Statistics 9.
@@ -111,7 +116,17 @@ def compare(
         index = pandas.MultiIndex.from_product([index, inner])
     rows = [record for records in comparison.records() for record in records]
     frame: DataFrame = pandas.DataFrame(rows, index=index)
+    if isinstance(levels := getattr(predictions, "columns", None), pandas.MultiIndex):
+        _add_levels(frame, levels.repeat(len(frame) // len(levels)))
     return frame
+
+
+def _add_levels(frame: DataFrame, levels: Any) -> None:
+    for place, name in enumerate(levels.names):
+        if name is not None:
+            while standard_name(name) in map(standard_name, [*frame.index.names, *frame.columns]):
+                name = f"{name}_level"
+            frame[name] = levels.get_level_values(place)
 
 
 @documented

@@ -15,7 +15,7 @@ import numpy as np
 
 from .. import Partition, contingency, evaluate
 from .._api.docstrings import documented
-from .._base.errors import InvalidParameterError, warn
+from .._base.errors import InvalidParameterError, holding_warnings, warn
 from .._base.extras import import_extra
 from .._base.options import (
     AverageMethod,
@@ -30,6 +30,7 @@ from .._metrics.registry import parse_metrics
 from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.markup import one_line
 from ._noise import NoiseKind, add_noise, check_rate, named_views
+from ._predictions import PredictionFile, digest_of
 from ._results_file import ResultsFile, Row, Trial, columns_of
 
 _LONGEST_ERROR = 500
@@ -55,6 +56,7 @@ def run(
     clean_views: Collection[Hashable] = (),
     seed: int = 0,
     results_file: str | os.PathLike[str] | None = None,
+    predictions_dir: str | os.PathLike[str] | None = None,
     progress: bool = True,
     average_method: AverageMethod = "arithmetic",
     ignore: Any = None,
@@ -94,6 +96,10 @@ def run(
     results_file : str or path, optional
         A CSV file to which each result is appended. A later call runs only what is absent from the
         file or has failed. Methods are known by name, so rename one whose code has changed.
+    predictions_dir : str or path, optional
+        A folder that keeps the labels of each run, so that another metric or scoring option needs
+        no new fit. They are used again only for a method of the same name, with the same noisy
+        views, `n_clusters` and seed.
     progress : bool, default True
         Whether to show a progress bar on standard error.
     {average_method}
@@ -140,6 +146,8 @@ def run(
     if not trials:
         raise ValueError("noise_rates is empty. Pass [0] to run on the clean data.")
 
+    if predictions_dir is not None:
+        os.makedirs(predictions_dir, exist_ok=True)
     done: dict[Trial, Row] = {}
     saved = None
     if results_file is not None:
@@ -152,16 +160,30 @@ def run(
         saved = ResultsFile(results_file, names, digests)
         done = saved.resume(set(trials))
 
-    def score(trial: Trial, views: Any, method_seed: int) -> Row:
+    def failure(error: Exception) -> Row:
+        reason = one_line(f"{type(error).__name__}: {error}")[:_LONGEST_ERROR]
+        return {**dict.fromkeys(names, math.nan), "error": reason}
+
+    def score(trial: Trial, views: Any, method_seed: int, file: PredictionFile | None) -> Row:
         dataset = data[trial.dataset]
+        labels = file.load() if file else None
+        if labels is None:
+            try:
+                labels = methods[trial.method](copy.deepcopy(views), dataset.n_classes, method_seed)
+                labels = Partition(labels) if file else labels
+            except Exception as error:
+                return failure(error)
+            if file:
+                file.save(labels, trial._asdict() | {"seed": method_seed})
         try:
-            labels = methods[trial.method](copy.deepcopy(views), dataset.n_classes, method_seed)
             scores = evaluate(
                 dataset.labels, labels, names, average_method=average_method, **options
             )
         except Exception as error:
-            reason = one_line(f"{type(error).__name__}: {error}")[:_LONGEST_ERROR]
-            return {**dict.fromkeys(names, math.nan), "error": reason}
+            # It must not stand in for the method once that is mended.
+            if file and _is_never_scored(dataset, labels):
+                file.remove()
+            return failure(error)
         return {**(in_percent(scores) if percent else scores), "error": None}
 
     pending = [trial for trial in trials if trial not in done]
@@ -172,9 +194,15 @@ def run(
             views = add_noise(
                 data[name].views, rate, kind=noise_kind, clean_views=clean_views, seed=noise_seed
             )
+            seen = "" if predictions_dir is None else digest_of(views)
             for trial in group:
                 bar.set_description(f"{name}, {rate:.0%} noise", refresh=False)
-                row = trial._asdict() | {"seed": method_seed} | score(trial, views, method_seed)
+                file = None
+                if predictions_dir is not None:
+                    call = trial.method, seen, data[name].n_classes, method_seed
+                    file = PredictionFile(predictions_dir, *call)
+                row = trial._asdict() | {"seed": method_seed}
+                row |= score(trial, views, method_seed, file)
                 done[trial] = row
                 if saved:
                     saved.append(row)
@@ -218,6 +246,16 @@ def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
     except ValueError as error:
         raise ValueError(f"In the data set {name!r}: {error}") from error
     return _Dataset(views, labels, n_classes)
+
+
+def _is_never_scored(dataset: _Dataset, labels: Any) -> bool:
+    """Whether a prediction is refused under every option, as one of the wrong length is."""
+    try:
+        with holding_warnings():
+            contingency(dataset.labels, labels, missing="noise")
+    except ValueError:
+        return True
+    return False
 
 
 def _seeds(seed: int, dataset: str, rate: float, number: int) -> tuple[int, int]:

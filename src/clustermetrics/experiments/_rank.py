@@ -14,10 +14,10 @@ from .._base.errors import InvalidParameterError, warn
 from .._base.extras import import_extra
 from .._base.types import Array, DataFrame
 from .._metrics.intervals import holm
-from .._report.conventions import is_cost
-from .._report.tidy import require_columns, standard_name, standard_names, tidy
-from ._statistics import check_alpha, p_value, pairs_needed
-from ._summary import as_runs
+from .._report.columns import NO_BEST, conditions, directions, require
+from .._report.tidy import tidy
+from ._runs import as_runs
+from ._statistics import check_alpha, differences, p_value, pairs_needed, rounding_errors, tied
 
 
 @documented
@@ -40,7 +40,7 @@ def rank(
     results : DataFrame
         The result of `run`, or any frame that `summarize` takes.
     metric : str
-        The column of scores to rank by.
+        The column of scores to rank by. One that has no best, such as `n_clusters`, is refused.
     by : str or list of str, default "dataset"
         The columns that tell the data sets apart. The tests assume that data sets are independent.
     alpha : float, default 0.05
@@ -90,16 +90,23 @@ def rank(
     check_alpha(alpha)
     if not isinstance(metric, str):
         raise InvalidParameterError(f"metric must be the name of one column, not {metric!r}.")
-    metric = standard_name(metric)
-    scores = _score_table(tidy(results, "experiments"), metric, standard_names(by))
-    is_lower = is_cost(metric) or metric in standard_names(lower_is_better)
-    # Rounded, so that means which are equal but for floating point tie.
-    ranks = scores.round(12).rank(axis=1, ascending=is_lower)
+    frame = tidy(results, "experiments")
+    (metric,) = require(metric, frame.columns)
+    sign = directions([metric], frame.columns, lower_is_better)[metric]
+    if sign == NO_BEST:
+        raise InvalidParameterError(
+            f"{metric} is no score, and has no best value to rank by. Name a score, or pass "
+            f"lower_is_better=[{metric!r}]."
+        )
+    scores, errors = _score_tables(frame, metric, require(by, frame.columns))
+    pandas = import_extra("pandas", "experiments")
+    costs = [-sign * tied(*row) for row in zip(scores.to_numpy(), errors.to_numpy(), strict=True)]
+    ranks: DataFrame = pandas.DataFrame(costs, columns=scores.columns).rank(axis=1)
     ranking = ranks.mean().sort_values(kind="stable").to_frame("mean_rank")
     ranking["n_datasets"] = len(scores)
     ranking["friedman_p"] = _friedman(ranks.to_numpy())
-    pairwise = import_extra("pandas", "experiments").DataFrame(
-        _pairwise(scores[ranking.index].to_numpy()),
+    pairwise = pandas.DataFrame(
+        _pairwise(scores[ranking.index].to_numpy(), errors[ranking.index].to_numpy()),
         index=ranking.index,
         columns=[f"p_{method}" for method in ranking.index],
     )
@@ -119,18 +126,20 @@ def too_few_note(n_datasets: int, n_methods: int, alpha: float) -> str:
     )
 
 
-def _score_table(frame: DataFrame, metric: str, by: list[str]) -> DataFrame:
-    """A row for each data set and a column for each method."""
+def _score_tables(frame: DataFrame, metric: str, by: list[str]) -> tuple[DataFrame, DataFrame]:
+    """The scores and their rounding errors, with a row for each data set."""
     if not by or "method" in by:
         raise InvalidParameterError(f"by must name the columns of the data sets, not {by}.")
-    require_columns(frame, ["method", *by])
-    keys = list(dict.fromkeys([*by, *(x for x in ("dataset", "noise") if x in frame)]))
+    keys = list(dict.fromkeys([*by, *conditions(frame.columns, [metric])]))
     frame = as_runs(frame, keys, [metric], needs_pairs=False)
     for key in by:
         if frame[key].isna().any():
             raise ValueError(f"Row {frame[key].isna().argmax() + 1} of results has no {key}.")
     setting = frame.groupby(keys, dropna=False, sort=False).ngroup()
-    means = frame.groupby([setting, "method"])[metric].mean().unstack()[frame["method"].unique()]
+    means, errors = (
+        rows.groupby([setting, "method"])[metric].mean().unstack()[frame["method"].unique()]
+        for rows in (frame, frame.assign(**{metric: rounding_errors(frame[metric].to_numpy())}))
+    )
     settings = frame[keys].groupby(setting).first()
     if len(gaps := np.argwhere(means.isna())):
         row, column = gaps[0]
@@ -139,13 +148,14 @@ def _score_table(frame: DataFrame, metric: str, by: list[str]) -> DataFrame:
             f"results has no {metric} for the method {means.columns[column]!r} at {where}. Ranks "
             "need every method on every data set, so leave out the one or the other."
         )
-    scores: DataFrame = means.groupby([settings[key] for key in by], sort=False).mean()
+    datasets = [settings[key] for key in by]
+    scores, errors = (table.groupby(datasets, sort=False).mean() for table in (means, errors))
     if min(scores.shape) < 2:
         raise ValueError(
             "Ranks need at least two data sets and two methods, but results has "
             f"{len(scores)} and {scores.shape[1]}. On one data set, use summarize with a test."
         )
-    return scores
+    return scores, errors
 
 
 def _friedman(ranks: Array) -> float:
@@ -156,11 +166,11 @@ def _friedman(ranks: Array) -> float:
     return float(import_extra("scipy.stats", "experiments").friedmanchisquare(*ranks.T).pvalue)
 
 
-def _pairwise(scores: Array) -> Array:
+def _pairwise(scores: Array, errors: Array) -> Array:
     """Holm's p-values between all columns, as a square with NaN on the diagonal."""
     n_methods = scores.shape[1]
     pairs = list(itertools.combinations(range(n_methods), 2))
-    p_values = [p_value(scores[:, a] - scores[:, b], "wilcoxon") for a, b in pairs]
+    p_values = [p_value(differences(scores[:, x], errors[:, x]), "wilcoxon") for x in pairs]
     square = np.full((n_methods, n_methods), np.nan)
     for (a, b), p in zip(pairs, holm(p_values), strict=True):
         square[a, b] = square[b, a] = p

@@ -4,25 +4,39 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._api.docstrings import documented
 from .._base.errors import InvalidParameterError, check_choice, warn
-from .._metrics.registry import METRICS
-from .._report.conventions import is_cost
-from .._report.markup import FORMATS
-from .._report.tidy import (
-    are_shares,
-    figures,
-    require_columns,
-    run_numbers,
-    score_columns,
-    standard_names,
-    tidy,
+from .._base.types import Array
+from .._base.wording import option
+from .._report.columns import (
+    NO_BEST,
+    conditions,
+    deviation_of,
+    directions,
+    find,
+    interval_of,
+    listed,
+    require,
 )
-from ._arrangement import Summary, summary_as, untested_note
-from ._statistics import TESTS, Figure, Outcome, Runs, against_the_best, check_alpha, figure_of
+from .._report.conventions import heading, places_of
+from .._report.levels import level_columns
+from .._report.markup import FORMATS
+from .._report.tidy import are_shares, asked_scores, score_columns, tidy
+from ._arrangement import Style, Summary, summary_as, untested_notes
+from ._runs import as_runs
+from ._statistics import (
+    TESTS,
+    Figure,
+    Outcome,
+    Runs,
+    best_with_runs,
+    check_alpha,
+    figure_of,
+    tested_against,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,18 +48,24 @@ def summarize(
     metrics: str | Iterable[str] | None = None,
     *,
     by: str | Iterable[str] | None = None,
-    across: str | None = None,
+    across: str | Iterable[str] | None = None,
     format: Literal["text", "markdown", "latex", "csv"] = "text",
     digits: int = 2,
     test: Literal["t", "wilcoxon"] | None = None,
     alpha: float = 0.05,
     lower_is_better: Collection[str] = (),
     deviations: bool = True,
+    against: Any = None,
+    second_best: bool = False,
+    latex_names: Mapping[Any, str] | None = None,
 ) -> str:
     """Make a table of each method's mean score over its runs, with the best marked.
 
     Each mean comes with the sample standard deviation (ddof=1). A cell that has fewer runs than the
     fullest one says how many it has. Scores are shown on the scale that they come in.
+
+    A cell of one run shows the interval in columns such as `ari_low` and `ari_high`. Those, a
+    p-value such as `ari_p`, and a count such as `n_clusters` are no scores, and have no best.
 
     Parameters
     ----------
@@ -58,27 +78,36 @@ def summarize(
         The columns of scores to show. The default is all of them.
     by : str or list of str, optional
         The columns that define the groups within which methods are compared. The default is
-        `dataset` and `noise`, where `results` has them.
-    across : str, optional
-        One of the columns in `by`, whose values then run from left to right.
+        `dataset`, `noise` and `rate`, where `results` has them.
+    across : str or list of str, optional
+        Columns in `by`, whose values then run from left to right, the first outermost.
     format : {"text", "markdown", "latex", "csv"}, default "text"
         Text marks the best with a star, and Markdown and LaTeX set it in bold. LaTeX is a `tabular`
         for the booktabs package. CSV has unrounded numbers, in a row for each group, method and
-        metric.
+        metric. It has the columns `low` and `high` if there are intervals.
     digits : int, default 2
         The number of decimals. If the best means are equal to this many, all of them are marked.
     test : {"t", "wilcoxon"}, optional
         A two-sided test, paired by run, of each method against the best that has runs. Holm's
         correction covers the methods of one metric in one group.
 
-        A method that shares fewer than two runs with the best cannot be tested, and a note and a
-        warning name it. Another note names the methods with too few runs for Wilcoxon's test ever
-        to reject. CSV has no notes, so with that test it has a last column, `too_few_runs`.
+        A method cannot be tested if it shares fewer than two runs with the best, or if those show
+        no variance. A note and a warning name it. Another note names the methods with too few runs
+        for Wilcoxon's test ever to reject. CSV has no notes, so with that test it has a last
+        column, `too_few_runs`.
     alpha : float, default 0.05
         A dagger marks each method whose corrected p-value is below this.
     {lower_is_better}
     deviations : bool, default True
-        Whether to show the standard deviations.
+        Whether to show the standard deviations and the intervals.
+    against : str, optional
+        The method against which `test` tests every other, in place of the best.
+    second_best : bool, default False
+        Whether to mark the next mean after the best too. Text gives it a ^, Markdown italics, LaTeX
+        an underline, and CSV a column `second_best`.
+    latex_names : mapping of str to str, optional
+        LaTeX to write in place of the name of a method, a group or a metric. It alone is not
+        escaped. The other formats keep the names.
 
     Returns
     -------
@@ -104,131 +133,144 @@ def summarize(
     Mean ± sample standard deviation (ddof=1) over 2 runs. The best is starred.
     <BLANKLINE>
     """
-    _check_arguments(format, digits, test, alpha)
+    style = Style(format, digits, test, alpha, deviations, None, second_best)
+    _check_arguments(style, against, latex_names)
     frame = tidy(results, "experiments")
-    keys = [x for x in ("dataset", "noise") if x in frame] if by is None else standard_names(by)
+    columns = list(frame.columns)
+    require("method", columns)
+    names = asked_scores(columns, metrics)
+    keys = conditions(columns, names or ()) if by is None else require(by, columns)
     keys = [key for key in keys if key != "method"]
-    require_columns(frame, ["method", *keys])
-    names = score_columns(frame, keys) if metrics is None else standard_names(metrics)
-    spread = None if across is None else standard_names(across)[0]
-    if spread not in (None, *keys):
+    names = score_columns(frame, keys) if names is None else names
+    spread = [find(x, keys) or "" for x in ([] if across is None else listed(across))]
+    if not all(spread):
         raise InvalidParameterError(f"across must be a column of `by`, {keys}, not {across!r}.")
+    signs = directions(names, columns, lower_is_better)
+    levels = [key for key in keys if key in level_columns(frame) and key not in spread]
     frame = as_runs(frame, keys, names, needs_pairs=test is not None)
+    rival = "method"
+    if levels and not frame["method"].any():  # no methods are left to compare, only settings
+        keys.remove(rival := levels[-1])
+        frame = frame.assign(method=_shown(frame, rival)).iloc[_order(frame, rival).argsort()]
+    methods = list(dict.fromkeys(frame["method"]))
+    if against is not None:
+        style = style._replace(against=_method_named(against, methods))
 
-    summary = Summary(keys, list(dict.fromkeys(frame["method"])), names, {}, 0, [], [], deviations)
-    lower = standard_names(lower_is_better)
+    summary = Summary(keys, rival, methods, names, {}, 0, {})
     n_runs = 0
     for group, block in _blocks(frame, keys):
         n_runs = max([n_runs, *block["method"][block["run"].notna()].value_counts()])
         for metric in names:
-            sign = -1 if metric in lower or is_cost(metric) else 1
-            found, outcomes = _compared(block, metric, sign, digits, test)
+            found, outcomes = _compared(block, metric, signs[metric], style)
             summary.figures.update({(group, method, metric): x for method, x in found.items()})
-            for method, outcome in outcomes.items():
-                if math.isnan(outcome.p_holm):
-                    summary.untested.append(" ".join((*group, method)))
-                elif min(outcome.lowest, outcome.p_holm) >= alpha:
-                    summary.too_few.append((group, method, metric))
-    if summary.untested:
-        warn(f"{untested_note(summary)} Runs are paired by their `run` or `seed`.")
-    return summary_as(summary._replace(n_runs=n_runs), format, spread, digits, test, alpha)
+            summary.outcomes.update({(group, method, metric): x for method, x in outcomes.items()})
+    for note in untested_notes(summary, style):
+        warn(f"{note} Runs are paired by their `run` or `seed`.")
+    latex = _latex_by_text(latex_names, summary) if latex_names and format == "latex" else {}
+    return summary_as(summary._replace(n_runs=n_runs), style, list(dict.fromkeys(spread)), latex)
 
 
-def _check_arguments(format: str, digits: int, test: str | None, alpha: float) -> None:
-    check_choice("format", format, FORMATS)
-    if test is not None:
-        check_choice("test", test, TESTS)
-    if not isinstance(digits, numbers.Integral) or not 0 <= digits <= 17:
-        raise InvalidParameterError(f"digits must be an integer from 0 to 17, not {digits!r}.")
-    check_alpha(alpha)
-
-
-def as_runs(
-    frame: pd.DataFrame, keys: list[str], metrics: list[str], *, needs_pairs: bool
-) -> pd.DataFrame:
-    """Numeric scores, and a `run` column that is empty only for quoted figures."""
-    if frame["method"].isna().any():
-        raise ValueError(f"Row {frame['method'].isna().argmax() + 1} of results has no method.")
-    deviations = [name for metric in metrics if (name := f"{metric}_std") in frame]
-    frame = frame.assign(
-        method=frame["method"].map(str), **{x: figures(frame, x) for x in metrics + deviations}
-    )
-    cell = ["method", *keys]
-    if (runs := run_numbers(frame, keys)) is None:
-        if needs_pairs:
-            raise ValueError("A paired test needs a column `run` or `seed` in results, to pair by.")
-        number = frame.groupby(cell, dropna=False, sort=False).cumcount()
-        _warn_of_pooling(frame, cell, [*metrics, *deviations])
-        frame["run"] = number.where(frame[deviations].isna().all(axis=1))
-    else:
-        frame["run"] = runs
-    quoted = frame["run"].isna()
-    clashes = frame.duplicated([*cell, "run"]) | (quoted & frame.duplicated(cell, keep=False))
-    if clashes.any():
-        row = frame[clashes].iloc[0]
-        where = ", ".join(f"{name} {row[name]}" for name in cell)
-        is_quoted = quoted[clashes].iloc[0]
-        what = "a quoted figure beside other rows" if is_quoted else f"run {row['run']} twice"
-        raise ValueError(
-            f"results has {what} for {where}. Give such rows another method name, or list the "
-            "column that tells them apart in `by`."
+def _check_arguments(style: Style, against: Any, latex_names: Any) -> None:
+    check_choice("format", style.format, FORMATS)
+    if style.test is not None:
+        check_choice("test", style.test, TESTS)
+    elif against is not None:
+        raise InvalidParameterError(
+            f"{option('against')} names the method to test against, so it needs "
+            f"{option('test', 't')} or {option('test', 'wilcoxon')}."
         )
-    return frame
+    if not isinstance(digits := style.digits, numbers.Integral) or not 0 <= digits <= 17:
+        raise InvalidParameterError(f"digits must be an integer from 0 to 17, not {digits!r}.")
+    check_alpha(style.alpha)
+    if latex_names is not None and not (
+        isinstance(latex_names, Mapping) and all(isinstance(x, str) for x in latex_names.values())
+    ):
+        raise InvalidParameterError(
+            f"latex_names must be a mapping from names to LaTeX text, not {latex_names!r}."
+        )
 
 
-def _warn_of_pooling(frame: pd.DataFrame, cell: list[str], scores: list[str]) -> None:
-    """Without a column of runs, the rows of one cell may be settings and not runs."""
-    pooled = frame[frame.duplicated(cell, keep=False)]
-    for name in frame.columns.difference([*scores, *METRICS, "n_clusters", "coverage"]):
-        if name in cell:
-            if pooled[name].isna().any() and frame[name].notna().any():
-                warn(f"Rows with an empty {name} are averaged as runs. Fill it in on every row.")
-        elif (pooled.groupby(cell, dropna=False)[name].nunique() > 1).any():
-            warn(f"Rows that differ in {name} are averaged as runs. If need be, list it in `by`.")
+def _method_named(against: Any, methods: list[str]) -> str:
+    if str(against) not in methods:
+        raise InvalidParameterError(
+            f"{option('against')} must be one of the methods, {methods}, not {against!r}."
+        )
+    return str(against)
 
 
-def _blocks(frame: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...], pd.DataFrame]]:
-    """The groups under their shown names. Numbers ascend, and names keep the order they came in."""
-    if not keys:
-        return [((), frame)]
-    is_numeric = [frame[key].dtype.kind in "iuf" for key in keys]
-    ranks = [frame[key].factorize(sort=x)[0] for key, x in zip(keys, is_numeric, strict=True)]
-    percent = "noise" in keys and are_shares(frame["noise"].tolist())
+def _latex_by_text(latex_names: Mapping[Any, str], summary: Summary) -> dict[str, str]:
+    """By the text that the table shows, which for a metric is its heading."""
+    shown = {*summary.keys, summary.rival, *summary.methods}
+    shown.update(value for group, _, _ in summary.figures for value in group)
+    found = {}
+    for name, latex in latex_names.items():
+        if str(name) in shown:
+            found[str(name)] = latex
+        elif metric := find(name, summary.metrics):
+            found[heading(metric)] = latex
+        else:
+            warn(f"The LaTeX for {name!r} is not used: no method, group or metric has that name.")
+    return found
 
-    def shown(key: str, block: pd.DataFrame) -> str:
-        value = block[key].iloc[0]
-        if block[key].isna().iloc[0]:
-            return ""
-        if key == "noise" and percent:
+
+def _order(frame: pd.DataFrame, key: str) -> Array:
+    """Each row's place by a key. Numbers ascend, and names keep the order they came in."""
+    return frame[key].factorize(sort=frame[key].dtype.kind in "iuf")[0]
+
+
+def _shown(frame: pd.DataFrame, key: str) -> pd.Series[str]:
+    in_percent = key == "noise" and are_shares(frame[key].tolist())
+
+    def text(value: Any) -> str:
+        if in_percent:
             return f"{100 * value:.10g}%"
         return f"{value:.15g}" if isinstance(value, float) else str(value)
 
-    blocks = [block for _, block in frame.groupby(ranks)]
-    named = {tuple(shown(key, block) for key in keys): block for block in blocks}
+    cells = zip(frame[key].array, frame[key].notna(), strict=True)
+    texts = [text(x) if is_set else "" for x, is_set in cells]
+    return type(frame[key])(texts, frame.index)
+
+
+def _blocks(frame: pd.DataFrame, keys: list[str]) -> list[tuple[tuple[str, ...], pd.DataFrame]]:
+    """The groups under their shown names."""
+    if not keys:
+        return [((), frame)]
+    shown = [_shown(frame, key) for key in keys]
+    blocks = [block for _, block in frame.groupby([_order(frame, key) for key in keys])]
+    named = {tuple(texts.loc[block.index[0]] for texts in shown): block for block in blocks}
     if len(named) < len(blocks):
         raise ValueError(f"results mixes numbers and text that read alike in {', '.join(keys)}.")
     return list(named.items())
 
 
 def _compared(
-    block: pd.DataFrame, metric: str, sign: int, digits: int, test: str | None
+    block: pd.DataFrame, metric: str, sign: int, style: Style
 ) -> tuple[dict[str, Figure], dict[str, Outcome]]:
     """Each method's figure, and the outcome of the test for those that have runs."""
+    deviation, ends = deviation_of(metric, block.columns), interval_of(metric, block.columns)
     runs: dict[str, Runs] = {}
     found: dict[str, Figure] = {}
     for name, rows in block.groupby("method", sort=False):
         method, scored = str(name), rows[rows[metric].notna()]
         if rows["run"].isna().all():
-            std: Sequence[float] = rows.get(f"{metric}_std", rows[metric] * math.nan).tolist()
-            found[method] = Figure(float(rows[metric].iloc[0]), std[0], quoted=True)
+            std = float(rows[deviation].iloc[0]) if deviation else math.nan
+            found[method] = Figure(float(rows[metric].iloc[0]), std, quoted=True)
         else:
             runs[method] = dict(zip(scored["run"], scored[metric], strict=True))
             found[method] = figure_of(runs[method])
-    shown = {method: sign * round(figure.mean, digits) for method, figure in found.items()}
-    best = max((mean for mean in shown.values() if not math.isnan(mean)), default=None)
-    outcomes = against_the_best(runs, sign, test) if test else {}
+        if ends and len(scored) == 1:  # the intervals of several runs make none for their mean
+            low, high = scored[ends].iloc[0].tolist()
+            found[method] = found[method]._replace(low=low, high=high)
+    outcomes = {}
+    if style.test and style.against is not None:
+        outcomes = tested_against(runs, style.against, style.test)
+    elif style.test and sign != NO_BEST:
+        outcomes = tested_against(runs, best_with_runs(runs, sign), style.test)
+    places = places_of({method: x.mean for method, x in found.items()}, sign, style.digits)
     for method, x in found.items():
         found[method] = x._replace(
-            best=shown[method] == best, p_holm=outcomes.get(method, Outcome()).p_holm
+            best=places.get(method) == 1,
+            second_best=style.second_best and places.get(method) == 2,
+            p_holm=outcomes.get(method, Outcome()).p_holm,
         )
     return found, {method: outcome for method, outcome in outcomes.items() if runs[method]}

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from .._base.extras import import_extra
@@ -24,9 +28,40 @@ def percent(share: float, _place: float | None = None) -> str:
 
 
 def literal(name: object, widest: int = 40) -> str:
-    """A name as matplotlib shows it unchanged: between dollar signs it would read mathematics."""
-    text = one_line(str(name))
-    if len(text) > widest:  # the middle goes, since paths and settings differ at the end
-        kept = (widest - 3) // 2
-        text = f"{text[:kept]}...{text[-kept:]}"
-    return text.replace("$", r"\$")
+    return literals([name], widest)[0]
+
+
+def literals(names: Iterable[object], widest: int = 40) -> list[str]:
+    """Names as matplotlib shows them unchanged. Long ones are cut, but still differ."""
+    names = list(names)
+    texts = [one_line(str(name)) for name in names]
+    if len(set(texts)) < len(set(names)):  # such as 1 and "1"
+        texts = list(map(repr, names))
+    cut = _shortened(set(texts), widest)
+    return [cut[text].replace("$", r"\$") for text in texts]  # or it would read mathematics
+
+
+def _shortened(texts: set[str], widest: int) -> dict[str, str]:
+    """The middle goes, since paths differ at the end. Texts that differ there get that back."""
+    kept = (widest - 3) // 2
+    alike = defaultdict(list)
+    for text in texts:
+        alike[f"{text[:kept]}...{text[-kept:]}" if len(text) > widest else text].append(text)
+    found = {}
+    for cut, group in alike.items():
+        if len(group) == 1:
+            found[group[0]] = cut
+            continue
+        start = _shared_start(group, kept - 1)
+        end = _shared_start([text[start:][::-1] for text in group], kept - 1)
+        middles = {text: text[start : len(text) - end] for text in group}
+        short = _shortened(set(middles.values()), widest)
+        found |= {x: f"{cut[:kept]}...{short[middles[x]]}...{cut[-kept:]}" for x in group}
+    return found
+
+
+def _shared_start(texts: list[str], longest_word: int) -> int:
+    """The length of what all start with, without the beginning of the word in which they part."""
+    shared = itertools.takewhile(lambda x: len(set(x)) == 1, zip(*texts, strict=False))
+    start = "".join(characters[0] for characters in shared)
+    return len(re.sub(rf"[^\W_]{{,{longest_word}}}$", "", start, count=1))

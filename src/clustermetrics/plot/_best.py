@@ -7,11 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._base.types import Array, Axes
-from ._axes import literal
+from .._report.columns import CONDITIONS, NO_BEST
+from ._axes import literals
 from ._curves import Chart, Curve
 
-# Along these nobody chooses a value, so the question is which method is best at each.
-_CONDITIONS = ("noise", "dataset")
 # More methods than this cannot be told apart, and then only as many are named as there are colours.
 _MAX_METHODS = 20
 _N_COLOURS = 10
@@ -33,9 +32,11 @@ def mark_best(ax: Axes, chart: Chart, curves: Sequence[Curve], sign: int) -> str
     """Ring the best among the curves of one metric, and return what the ring means."""
     places = np.concatenate([curve.places for curve in curves])
     means = np.concatenate([curve.means for curve in curves])
-    if np.isnan(means).all() or (chart.x in _CONDITIONS and len(curves) == 1):
+    # Along these nobody chooses a value, so the question is which method is best at each.
+    is_given = chart.x in CONDITIONS or chart.along_iou
+    if sign == NO_BEST or np.isnan(means).all() or (is_given and len(curves) == 1):
         return ""
-    if chart.x in _CONDITIONS:
+    if is_given:
         distinct, place_of = np.unique(places, return_inverse=True)
         highest = np.full(len(distinct), np.nan)
         np.fmax.at(highest, place_of, sign * means)
@@ -45,7 +46,7 @@ def mark_best(ax: Axes, chart: Chart, curves: Sequence[Curve], sign: int) -> str
     best = tied[-1] if chart.of_cuts else tied[0]  # of equal cuts, the coarsest
     _ring(ax, places[[best]], means[[best]])
     if chart.ticks:
-        where = literal(chart.ticks[int(places[best])], 24)
+        where = literals(chart.ticks, 24)[int(places[best])]
     else:
         where = f"{places[best]:,}" if places.dtype.kind in "iu" else f"{places[best]:.4g}"
     ties = f", tied with {len(tied) - 1:,} more" if len(tied) > 1 else ""

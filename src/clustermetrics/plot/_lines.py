@@ -11,10 +11,11 @@ import numpy as np
 
 from .._base.extras import import_extra
 from .._base.types import Axes
+from .._report.columns import CUT_LEVELS
 from .._report.conventions import heading
 from .._report.tidy import are_shares
-from ._axes import literal, percent
-from ._curves import LEVELS, Chart, Curve, family
+from ._axes import literal, literals, percent
+from ._curves import Chart, Curve, family
 
 if TYPE_CHECKING:
     from matplotlib.lines import Line2D
@@ -25,6 +26,8 @@ _MAX_TICKS = 20
 _MAX_LEGEND_ROWS = 20
 # Numbers of clusters that span this factor get a logarithmic axis.
 _LOG_SPAN = 100
+# A longer band is drawn as pixels: matplotlib thins a line for a vector file, but not an area.
+_MAX_BAND_POINTS = 2000
 
 
 def draw_curves(
@@ -35,15 +38,15 @@ def draw_curves(
     # A line from one method to an unrelated one would suggest something between them.
     is_joined = chart.x != "method" or len(set(map(family, chart.ticks))) <= 1
     markers = itertools.cycle("os^Dv<>")
+    # A cut holds from its level up to the next.
+    has_steps = chart.of_cuts and chart.x in CUT_LEVELS
+    labels = literals(_label(curve, len(metrics)) for curve in curves)
     entries, others = [], []
-    for curve in curves:
+    for curve, label in zip(curves, labels, strict=True):
         if curve.method in faint:
             (line,) = ax.plot(curve.places, curve.means, ".-", color="0.8", lw=0.6, ms=2, zorder=1)
             others = [(line, f"{len(faint):,} others")]
             continue
-        label = curve.method
-        if len(metrics) > 1 or not label:
-            label = f"{label} {heading(curve.metric)}".strip()
         marker = next(markers)
         is_finite = np.isfinite(curve.places)
         # Without markers, matplotlib itself thins a long line to what can be seen.
@@ -53,29 +56,44 @@ def draw_curves(
             marker=marker if len(curve.places) <= _MAX_MARKED or not is_joined else "",
             markersize=4,
             linestyle="-" if is_joined else "",
-            # A cut holds from its level up to the next.
-            drawstyle="steps-post" if chart.of_cuts and chart.x in LEVELS else "default",
-            label=literal(label),
+            drawstyle="steps-post" if has_steps else "default",
+            label=label,
         )
-        entries.append((line, literal(label)))
-        if curve.deviations is not None and np.isfinite(curve.deviations).any():
-            low, high = curve.means - curve.deviations, curve.means + curve.deviations
+        entries.append((line, label))
+        if curve.band is not None and np.isfinite(curve.band).any():
+            places, (low, high) = curve.places[is_finite], curve.band[:, is_finite]
             if is_joined and len(curve.places) > 1:
-                ax.fill_between(curve.places, low, high, color=line.get_color(), alpha=0.2, lw=0)
+                ax.fill_between(
+                    places,
+                    low,
+                    high,
+                    step="post" if has_steps else None,
+                    color=line.get_color(),
+                    alpha=0.2,
+                    lw=0,
+                    rasterized=len(curve.places) > _MAX_BAND_POINTS,
+                )
             else:
-                ax.vlines(curve.places, low, high, color=line.get_color(), lw=1)
+                ax.vlines(places, low, high, color=line.get_color(), lw=1)
     _name_places(ax, chart)
     ax.set_ylabel(literal(heading(metrics[0])) if len(metrics) == 1 else "score")
     return entries + others
 
 
+def _label(curve: Curve, n_metrics: int) -> str:
+    if curve.method and n_metrics == 1:
+        return curve.method
+    return f"{curve.method} {heading(curve.metric)}".strip()
+
+
 def _name_places(ax: Axes, chart: Chart) -> None:
     ticker = import_extra("matplotlib.ticker", "plot")
-    ax.set_xlabel("noise rate" if chart.x == "noise" else literal(chart.x))
+    title = "noise rate" if chart.x == "noise" else literal(chart.x)
+    ax.set_xlabel("IoU threshold" if chart.along_iou else title)
     places = np.concatenate([curve.places for curve in chart.curves])
     if chart.ticks:
-        shown = range(0, len(chart.ticks), math.ceil(len(chart.ticks) / _MAX_TICKS))
-        names = [literal(chart.ticks[place], 24) for place in shown]
+        step = math.ceil(len(chart.ticks) / _MAX_TICKS)
+        shown, names = range(0, len(chart.ticks), step), literals(chart.ticks, 24)[::step]
         is_crowded = len(names) * (max(map(len, names)) + 1) > 40
         ax.set_xticks(shown, names, rotation=90 if is_crowded else 0)
     elif chart.x == "noise" and are_shares(places.tolist()):

@@ -13,7 +13,7 @@ from .._base.extras import import_extra
 from .._base.types import Array, Axes, DataFrame
 from ..experiments._rank import too_few_note
 from ..experiments._statistics import check_alpha
-from ._axes import axes_or_new, literal
+from ._axes import axes_or_new, literals
 
 # The vertical unit is one line of names.
 _LINE_INCHES = 0.25
@@ -71,7 +71,8 @@ def ranks(ranking: DataFrame, *, alpha: float = 0.05, ax: Axes | None = None) ->
     n_left = math.ceil(len(places) / 2)
     margin = 0.04 * (n_methods - 1)
     left, right = 1 - margin, n_methods + margin
-    for number, (method, place) in enumerate(zip(ranking.index, places, strict=True)):
+    names = literals(ranking.index, 24)
+    for number, (method, place) in enumerate(zip(names, places, strict=True)):
         # The outermost methods get the top lines, so that no two lines cross.
         if number < n_left:
             edge, depth, side, gap = left, top + number, "right", -3
@@ -79,7 +80,7 @@ def ranks(ranking: DataFrame, *, alpha: float = 0.05, ax: Axes | None = None) ->
             edge, depth, side, gap = right, top + len(places) - 1 - number, "left", 3
         ax.plot([place, place, edge], [0, depth, depth], color="0.4", lw=0.8, clip_on=False)
         ax.annotate(
-            f"{literal(method, 24)} ({place:.2f})",
+            f"{method} ({place:.2f})",
             (edge, depth),
             (gap, 0),
             textcoords="offset points",

@@ -1,4 +1,4 @@
-"""Scores against the noise rate, along a sweep, or at every cut."""
+"""Scores against the noise rate, along a sweep, at every cut, or against the IoU threshold."""
 
 from __future__ import annotations
 
@@ -11,8 +11,7 @@ from .. import InvalidParameterError
 from .._api.docstrings import documented
 from .._base.extras import import_extra
 from .._base.types import Array, Axes
-from .._report.conventions import is_cost
-from .._report.tidy import standard_names
+from .._report.columns import directions
 from ._axes import axes_or_new, literal
 from ._best import faint_methods, mark_best
 from ._curves import Chart, chart_of
@@ -53,22 +52,23 @@ def scores(
 ) -> Axes | Sequence[Axes] | Array:
     """Draw mean scores as lines, in bands of one sample standard deviation over the runs.
 
+    Where a point is one run with an interval, such as `ari_low` to `ari_high`, that is its band.
     A ring marks the best point of each metric, or the best method at each noise rate or data set.
     Names that differ only in their numbers are sorted by those, so k2 comes before k10. If more
     than 20 methods have a line, the 10 best by the first metric are named, and the rest are grey.
 
     Parameters
     ----------
-    results : DataFrame or dict of arrays
-        The result of `experiments.run`, `experiments.compare`, `evaluate_cuts` or
-        `evaluate_thresholds`, or any frame that `experiments.summarize` takes.
+    results : DataFrame, dict of arrays or ObjectMatches
+        The result of `experiments.run`, `experiments.compare`, `evaluate_cuts`,
+        `evaluate_thresholds` or `match_objects`, or any frame that `experiments.summarize` takes.
     metrics : str or list of str, optional
         The scores to draw. The default is all of them, or only the first if each method has a line
-        and there is a single Axes.
+        and there is a single Axes. Of objects, `tp`, `fp` and `fn` are drawn only if named.
     x : str, optional
-        The column along the horizontal axis. The default is `noise` if there is such a column, and
-        otherwise `method`. Each method gets a line, unless the methods form a sweep, in which each
-        has just one value of `x`.
+        The column along the horizontal axis. The default is `noise` or `rate` if there is such a
+        column, the IoU threshold for objects, and otherwise `method`. Each method gets a line,
+        unless the methods form a sweep, in which each has just one value of `x`.
 
         For cuts the default is `height` or `threshold`, whose first, infinite value is left out.
         You can also ask for `n_clusters`.
@@ -96,8 +96,7 @@ def scores(
     if ax is not None and not all(isinstance(panel, axes_type) for panel in panels):
         raise InvalidParameterError(f"ax must be matplotlib Axes or a list of them, not {ax!r}.")
     chart = chart_of(results, metrics, x, dataset, panels=len(panels) > 1)
-    lower = standard_names(lower_is_better)
-    signs = {name: -1 if name in lower or is_cost(name) else 1 for name in chart.metrics}
+    signs = directions(chart.metrics, chart.columns, lower_is_better)
     if ax is None:
         ax = panels[0] = axes_or_new(None)
     if len(panels) == 1:

@@ -11,7 +11,7 @@ from .._base.errors import InvalidParameterError, check_choice
 from .._base.extras import import_extra
 from .._base.types import Array, Axes
 from .._table.ordering import OrderedTable, ordered
-from ._axes import axes_or_new, literal, percent
+from ._axes import axes_or_new, literals, percent
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -161,7 +161,7 @@ def _share_text(share: float) -> str:
 
 def _name_axis(axis: Axis, labels: Any, title: str) -> None:
     if len(labels) <= _MAX_NAMED:
-        axis.set_ticks(range(len(labels)), [literal(label, 24) for label in labels], size="small")
+        axis.set_ticks(range(len(labels)), literals(labels, 24), size="small")
         axis.set_label_text(title)
     else:
         axis.set_major_locator(import_extra("matplotlib.ticker", "plot").MaxNLocator(5))
