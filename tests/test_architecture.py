@@ -10,7 +10,8 @@ import clustermetrics as cm
 PACKAGE = Path(cm.__file__).parent
 CORE = Path(__file__).parents[1] / "cpp/core"
 # Lowest first. "" is the package itself, which holds the public names.
-FLOORS = ["_core", "_base", "_labels", "_files", "_table", "_tabulate", "_metrics", "_api", ""]
+FLOORS = ["_core", "_base", "_labels", "_files", "_table", "_tabulate", "_metrics"]
+FLOORS += ["_distances", "_api", ""]
 FLOORS += ["torchmetrics", "_report", "experiments", "plot", "_cli", "__main__"]
 CORE_FLOORS = [
     "base",
@@ -23,6 +24,7 @@ CORE_FLOORS = [
     "scores",
     "matching",
     "cuts",
+    "distances",
 ]
 
 
