@@ -115,7 +115,7 @@ OTHERS += ["jaccard", "mahalanobis", "seuclidean", "nan_euclidean", "russellrao"
 def test_other_distances(options, monkeypatch):
     monkeypatch.setattr("clustermetrics._distances.other_distances._ENTRIES", 2**12)
     monkeypatch.setattr("clustermetrics._distances.other_distances._STEPS_PER_CALL", 2**10)
-    points = np.where(X % 3 == 0, [0, 0, 0.5], X + [0.1, 0.2, 0.3])
+    points = np.where(X % 3 == 0, [0, 0, 0.5], X + np.array([0.1, 0.2, 0.3]))
     right = pytest.approx(sklearn.silhouette_samples(points, LABELS, **options), abs=1e-7)
     assert cm.silhouette_samples(points, LABELS, **options) == right
     if options["metric"] not in ("mahalanobis", "seuclidean"):

@@ -14,14 +14,13 @@ from .._base.options import AverageMethod, Options, Rules
 from .._base.types import Array, Labels, Record
 from .._labels.align import Aligned, align, pair_up
 from .._labels.columns import column_of, computed, encoded, lazy_column, weights_of
-from .._labels.distinct import python_labels
 from .._labels.misreads import warn_of_misreading
 from .._metrics import jackknife
 from .._metrics.intervals import Sample, interval, normal_quantile, p_values
 from .._metrics.registry import compute_scores
 from .._table.labelled import cell_rows
 from .._tabulate.router import count, tabulate
-from .._tabulate.rules import no_points_error, resolve
+from .._tabulate.rules import no_points_error, resolve, rows_by_group
 from .contingency import Contingency, wrap
 
 # The rules have acted on the codes of resolved points already, and these read the outcome.
@@ -151,15 +150,8 @@ class Comparison:
         groups = aligned.groups
         assert groups is not None
         if groups.labels is not self._groups[0]:
-            labels, codes, _ = resolve(groups, "group", options)
-            if not len(labels):
-                raise ValueError(f"{groups.name} gives no point a group.")
-            # NumPy sorts 16-bit integers in linear time.
-            codes = codes.astype(np.int16 if len(labels) < 2**15 else np.int32)
-            order = np.argsort(codes, kind="stable")
-            starts = np.searchsorted(codes[order], np.arange(len(labels), dtype=codes.dtype))
-            self._groups = groups.labels, np.split(order, starts)[1:]
-            self.group_labels = python_labels(labels)
+            self.group_labels, rows = rows_by_group(resolve(groups, "group", options), groups.name)
+            self._groups = groups.labels, rows
         return self._groups[1]
 
     def _add_row(self, table: Contingency, points: _Points | None) -> None:

@@ -14,9 +14,8 @@ from .._base.types import Array, Labels
 from .._distances.matrix import Matrix
 from .._distances.scores import Request, Scorer, parse_request
 from .._labels.distinct import python_labels
-from .._metrics.registry import parse_internal_metrics
 from .docstrings import documented
-from .geometry import Geometry
+from .geometry import Geometry, numbered
 
 
 @documented
@@ -78,14 +77,11 @@ def silhouette_score(
     request = parse_request("metric", metric, kwds)
     options = _options(ignore, missing, n_threads)
     matrix, codes, distinct = _clustered(X, labels, request, options)
+    count = len(distinct)
     if sample_size is not None:
         rows = _sample(len(codes), sample_size, random_state)
-        if not request.is_changed_by_shifts:
-            matrix = matrix.shifted
-        matrix = matrix.subset(rows, is_square=request.distance == "precomputed")
-        present, places = np.unique(np.append(codes[rows], -1), return_inverse=True)
-        codes, distinct = places[:-1].astype(np.int32) - 1, present[1:]
-    return Scorer(matrix, codes, len(distinct), request).scores(["silhouette"])["silhouette"]
+        matrix, (codes, count) = request.subset(matrix, rows), numbered(codes[rows])
+    return Scorer(matrix, codes, count, request).scores(["silhouette"])["silhouette"]
 
 
 @documented
@@ -295,8 +291,9 @@ def evaluate_internal(
     {'silhouette': 0.746, 'calinski_harabasz': 32.0, 'davies_bouldin': 0.25}
     """
     request = parse_request("distance", distance, None, tolerance, seed, progress)
-    names = parse_internal_metrics(request.default_metrics if metrics is None else metrics)
-    return _scores(X, labels, names, request, _options(ignore, missing, n_threads))
+    return _scores(
+        X, labels, request.metrics(metrics), request, _options(ignore, missing, n_threads)
+    )
 
 
 def silhouettes_by_cluster(

@@ -18,7 +18,6 @@ from .._files.sheet import Reading, naming
 from .._files.text import is_text
 from .._labels.columns import RawColumn
 from .._labels.origins import FromFile
-from .._metrics.registry import parse_internal_metrics
 from .files import known_label
 from .geometry import Geometry
 
@@ -40,7 +39,7 @@ def internal_records(
 ) -> tuple[Sequence[str], list[Variable], list[Record]]:
     """The names of the scores, and each labeling with its record."""
     request = parse_request("--distance", distance, None, tolerance, seed)
-    names, threads = parse_internal_metrics(metrics or request.default_metrics), n_threads or 0
+    names, threads = request.metrics(metrics), n_threads or 0
     variables, columns = [], []
     for text, reading in labelings:
         path, selector = parse_source(text)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import argparse
 
 from .._api.internal_files import internal_records
-from .._report.markup import FORMATS, as_csv, as_json, render
+from .._report.markup import FORMATS
 from . import flags
 from .figures import save_scores
-from .score import short_names
-from .score_grid import score_grid
+from .score import output, short_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,8 +50,4 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     records = [{"method": x, **row} for x, row in zip(short_names(variables), found, strict=True)]
     if args.plot:
         save_scores(args.plot, records, metrics)
-    if args.format == "json":
-        return as_json(records)
-    if args.format == "csv":
-        return as_csv([records[0], *(row.values() for row in records)])
-    return render(score_grid(records, metrics, args), args.format)
+    return output(records, metrics, args)

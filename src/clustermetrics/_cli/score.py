@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import functools
 import json
-import math
 from collections.abc import Sequence
 from typing import get_args
 
@@ -102,7 +101,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
             save_plot(args.plot, [functools.partial(plot.contingency, table)])
         else:
             save_scores(args.plot, records, metrics)
-    return _output(records, metrics, args)
+    return output(records, metrics, args)
 
 
 def _run_on_sample(args: argparse.Namespace, notes: list[str]) -> str:
@@ -113,18 +112,16 @@ def _run_on_sample(args: argparse.Namespace, notes: list[str]) -> str:
     records = [{"method": name, **x} for name, x in zip(short_names(variables), found, strict=True)]
     if args.plot:
         save_scores(args.plot, records, metrics)
-    if args.format not in ("json", "csv"):  # the grid has a column for paired tests
-        records = [record | {f"{name}_p": math.nan for name in metrics} for record in records]
-    return _output(records, metrics, args)
+    return output(records, metrics, args)
 
 
-def _output(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> str:
+def output(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> str:
     if args.format == "json":
         # JSON has no NaN.
         plain = [{name: x if x == x else None for name, x in row.items()} for row in records]
         return json.dumps(plain, indent=2, default=str) + "\n"
     if args.format == "csv":
-        rows = details.class_rows(records) if args.by_class else records
+        rows = details.class_rows(records) if vars(args).get("by_class") else records
         return as_csv([rows[0], *(row.values() for row in rows)])
     grids = [score_grid(records, metrics, args), *details.grids(records, args.digits)]
     return "\n".join(render(grid, args.format) for grid in grids)

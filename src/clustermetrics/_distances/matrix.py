@@ -117,7 +117,7 @@ class Matrix:
     def map(
         self, function: Callable[..., _Result], codes: Array | None, *shared: Any
     ) -> Iterator[_Result]:
-        """function(block, its codes, threads, *shared) for each block in order, where it is kept."""
+        """function(block, its codes, threads, *shared) for each block in order, where it lies."""
 
         def own(rows: slice) -> Array | None:
             return None if codes is None else codes[rows]

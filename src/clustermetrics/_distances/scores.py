@@ -17,6 +17,7 @@ from .._base.errors import InvalidParameterError, check_choice
 from .._base.extras import import_extra
 from .._base.types import Array
 from .._base.wording import option
+from .._metrics.registry import INTERNAL_METRICS, parse_metrics
 from . import other_distances
 from .clusters import DenseClusters, Means, Report, SparseClusters, clusters_of
 from .matrix import Matrix
@@ -47,18 +48,28 @@ class Request(NamedTuple):
     seed: Any = 0
     progress: bool = True
 
-    @property
-    def default_metrics(self) -> str:
-        return "silhouette" if self.distance == "precomputed" else "all"
+    def metrics(self, asked: Any, *, truth: bool = False) -> Sequence[str]:
+        names = parse_metrics(asked, truth=truth, points=True)
+        ratios = [name for name in names if name in INTERNAL_METRICS and name != "silhouette"]
+        if self.distance != "precomputed" or not ratios:
+            return names
+        if asked is None:
+            return [name for name in names if name not in ratios]
+        raise InvalidParameterError(
+            f"{' and '.join(ratios)} cannot come from precomputed distances. Pass the "
+            'coordinates, or ask for "silhouette" alone.'
+        )
 
     @property
     def needs_pairs(self) -> bool:
         """Whether the silhouette has to measure pairs of points."""
         return self.distance not in (*_FROM_CENTROIDS, "precomputed")
 
-    @property
-    def is_changed_by_shifts(self) -> bool:
-        return self.distance not in ("euclidean", "sqeuclidean", *other_distances.OF_DIFFERENCES)
+    def subset(self, matrix: Matrix, rows: Array) -> Matrix:
+        """The points at these rows, which ascend."""
+        if self.distance in ("euclidean", "sqeuclidean", *other_distances.OF_DIFFERENCES):
+            matrix = matrix.shifted
+        return matrix.subset(rows, is_square=self.distance == "precomputed")
 
     def columns(self, names: Sequence[str]) -> list[str]:
         """The keys of the scores of these names."""
@@ -115,13 +126,7 @@ class Scorer:
         self._matrix, self._codes, self._count, self._request = matrix, codes, count, request
 
     def scores(self, names: Sequence[str]) -> dict[str, float]:
-        request = self._request
-        if request.distance == "precomputed" and (ratios := set(names) - {"silhouette"}):
-            raise InvalidParameterError(
-                f"{' and '.join(sorted(ratios))} cannot come from precomputed distances. Pass the "
-                'coordinates, or ask for "silhouette" alone.'
-            )
-        if "silhouette" in names and request.tolerance is None:
+        if "silhouette" in names and self._request.tolerance is None:
             self._load_for_pairs()
         found: dict[str, float] = {}
         for name in names:

@@ -97,12 +97,13 @@ class File(NamedTuple):
             warn_of_lookalikes(labels.decode(np.arange(count)), raw.name, "labels")
         return EncodedColumn(raw.name, labels.reshaped((ids.size,)) if ids else labels, *raw[2:])
 
-    def ids(self, threads: int) -> Ids | None:
+    def ids(self, threads: int, n_rows: int | None = None) -> Ids | None:
+        """`n_rows` is given for a matrix, whose rows have the ids and not its entries."""
         if not self.id_variables:
             return None
         parts = [as_id_column(self.rows_of(column)) for column in self.id_variables]
         for column, part in zip(self.id_variables, parts, strict=True):
-            if size_of(column.values) != self.n_rows:
+            if size_of(column.values) != (n_rows or self.n_rows):
                 raise ValueError(f"{column.title} does not hold one id for each label.")
             if part.null_count:
                 row = part.is_null().to_numpy().argmax() + 1

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .. import _core
 from .._base.errors import InvalidParameterError
+from .._base.wording import either
 from . import information, overlap, pairs, sets
 from .sums import Sums
 
@@ -120,39 +121,38 @@ class MetricFacts(NamedTuple):
 FACTS = MappingProxyType({name: MetricFacts(*metric[1:]) for name, metric in METRICS.items()})
 
 
-def parse_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
+def parse_metrics(
+    metrics: str | Iterable[str] | None, *, truth: bool = True, points: bool = False
+) -> Sequence[str]:
+    """`truth` and `points` say what the caller has to score with."""
+    internal = INTERNAL_METRICS if points else ()
     if metrics is None:
-        return DEFAULT_METRICS
+        return DEFAULT_METRICS + internal if truth else internal
+    known = [*(METRICS if truth else ()), *internal]
     is_several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
     asked = list(metrics) if is_several else [metrics]
     names: list[str] = []
     for name in asked:
         plain = _AS_PRINTED.get(name.lower(), name.lower()) if isinstance(name, str) else ""
-        if plain not in METRICS and plain != "all":
+        if plain == "all":
+            names += [*(GENERAL_METRICS if truth else ()), *internal]
+        elif plain in known:
+            names.append(plain)
+        else:
             raise InvalidParameterError(
-                f'metrics has the unknown name {name!r}. Use "all", or any of {", ".join(METRICS)}.'
+                f"metrics has the unknown name {name!r}. {_needs(plain)}"
+                f'Use "all", or any of {", ".join(known)}.'
             )
-        names += GENERAL_METRICS if plain == "all" else [plain]
     if not names:
         raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
     return list(dict.fromkeys(names))
 
 
-def parse_internal_metrics(metrics: str | Iterable[str]) -> Sequence[str]:
-    names: list[str] = []
-    for name in (
-        metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
-    ):
-        plain = name.lower() if isinstance(name, str) else ""
-        if plain not in (*INTERNAL_METRICS, "all"):
-            raise InvalidParameterError(
-                f'metrics has the unknown name {name!r}. Without a truth use "all", or any of '
-                f"{', '.join(INTERNAL_METRICS)}."
-            )
-        names += INTERNAL_METRICS if plain == "all" else [plain]
-    if not names:
-        raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
-    return list(dict.fromkeys(names))
+def _needs(name: str) -> str:
+    if name in INTERNAL_METRICS:
+        way = either("evaluate_internal, or compare with X=", "clustermetrics internal")
+        return f"It needs the coordinates of the points: see {way}. "
+    return "It needs a truth. " if name in METRICS else ""
 
 
 def compute_scores(sums: Sums, names: Sequence[str]) -> dict[str, float]:

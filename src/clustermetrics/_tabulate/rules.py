@@ -15,7 +15,7 @@ from .._base.wording import option
 from .._labels.align import Aligned
 from .._labels.checks import check_floats, missing_error, warn_of_mistyped
 from .._labels.columns import EncodedColumn
-from .._labels.distinct import decode_keys, in_order, is_among
+from .._labels.distinct import decode_keys, in_order, is_among, python_labels
 from .._labels.numeric import bad_weight_error
 from .._table.labelled import LabelledTable, cell_rows, keeps_places
 
@@ -42,6 +42,17 @@ def resolve(
         return Resolved(labels, codes, int(sizes.row_sums[targets != _core.DROPPED].sum()))
     kept = np.where(codes == _core.DROPPED, 0, weights.reshape(-1))  # which may all be whole
     return Resolved(labels, codes, count_sizes(codes, kept, options.threads).total)
+
+
+def rows_by_group(groups: Resolved, name: str) -> tuple[list[Any], list[Array]]:
+    """The labels of the groups, and the points of each in ascending order."""
+    if not (count := len(groups.labels)):
+        raise ValueError(f"{name} gives no point a group.")
+    # NumPy sorts 16-bit integers in linear time.
+    codes = groups.codes.astype(np.int16 if count < 2**15 else np.int32)
+    order = np.argsort(codes, kind="stable")
+    starts = np.searchsorted(codes[order], np.arange(count, dtype=codes.dtype))
+    return python_labels(groups.labels), np.split(order, starts)[1:]
 
 
 def count_sizes(keys: Array, weights: Array | None, threads: int) -> _core.Table:

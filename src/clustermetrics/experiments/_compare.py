@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 from .. import InvalidParameterError, evaluate
 from .._api.agreement import agreement_of
 from .._api.comparison import Comparison
 from .._api.docstrings import documented
+from .._api.geometry import InternalComparison
 from .._base.extras import import_extra
 from .._base.options import (
     AverageMethod,
@@ -19,8 +20,9 @@ from .._base.options import (
     parse_options,
     takes_options,
 )
-from .._base.types import DataFrame
-from .._metrics.registry import parse_metrics
+from .._base.types import DataFrame, Record
+from .._distances.scores import parse_request
+from .._metrics.registry import METRICS, parse_metrics
 from .._report.columns import standard_name
 from .._report.conventions import PROTOCOL_METRICS, in_percent
 from .._report.tidy import column_names
@@ -33,6 +35,9 @@ def compare(
     predictions: Mapping[Any, Any] | DataFrame,
     metrics: str | Iterable[str] | None = None,
     *,
+    X: Any = None,
+    distance: str | Callable[..., float] = "euclidean",
+    tolerance: float | None = None,
     confidence: float | None = None,
     groups: Any = None,
     average_method: AverageMethod = "arithmetic",
@@ -48,10 +53,20 @@ def compare(
     Parameters
     ----------
     labels_true : array-like, mapping or Partition
-        The true class of each point, in any form that `evaluate` takes.
+        The true class of each point, in any form that `evaluate` takes. It may be None if X is
+        given and no metric needs a truth.
     predictions : mapping or DataFrame
         The predicted labels of each method by name, or a column for each method.
     {metrics}
+        With X, they may include those of `evaluate_internal`, and the default does.
+    X : array-like, DataFrame or sparse matrix, optional
+        The coordinates of the points, for the scores that need no truth. Those take no weights and
+        no `confidence`. `ignore` leaves them alone if there is a truth, and else names clusters. A
+        prediction with too few or too many clusters for them gets NaN, and a warning.
+    distance : str or callable, default "euclidean"
+        That of the silhouette, as for `evaluate_internal`.
+    tolerance : float, optional
+        Estimate the silhouette, as `evaluate_internal` does.
     confidence : float, optional
         A level such as 0.95, which adds three columns for each metric. For ari, `ari_low` and
         `ari_high` are the ends of an interval from `Contingency.standard_errors`. `ari_p` is the
@@ -99,23 +114,46 @@ def compare(
            y      1.0           1       1.0
     """
     pandas = import_extra("pandas", "experiments")
-    names = parse_metrics(metrics)
+    request = parse_request("distance", distance, None, tolerance)
+    has_truth = labels_true is not None
+    names = parse_metrics(metrics) if X is None else request.metrics(metrics, truth=has_truth)
     check_average_method(average_method)
-    named = _named_predictions(predictions)
+    methods, columns = map(list, zip(*_named_predictions(predictions), strict=True))
     options = parse_options(ignore, noise, noise_as, missing, n_threads)
-    comparison = Comparison(names, average_method, confidence, has_groups=groups is not None)
-    true, weights, batches, *columns = comparison.prepared(
-        labels_true, sample_weight, groups, [labels for _, labels in named], options.threads
-    )
-    for (name, _), pred in zip(named, columns, strict=True):
-        with _naming_prediction(name):
-            comparison.add(true, weights, batches, pred, options)
-    index = pandas.Index([name for name, _ in named], name="method", tupleize_cols=False)
-    if comparison.group_labels is not None:
-        inner = pandas.Index(comparison.group_labels, name="group", tupleize_cols=False)
+    found: list[dict[Any, Record]] = [{} for _ in methods]  # for each prediction, by group
+    labels: list[Any] = []  # of the groups
+    if internal := [name for name in names if name not in METRICS]:
+        if sample_weight is not None or confidence is not None:
+            raise InvalidParameterError(
+                f"{internal[0]} takes no sample_weight and no confidence. Score it in a call of "
+                "its own, where a tolerance gives the silhouette an interval."
+            )
+        points = InternalComparison(X, labels_true, groups, columns, request, options)
+        labels_true, groups, columns = points.true, points.groups, points.predictions
+        for place, name in enumerate(methods):
+            with _naming_prediction(name):
+                found[place] = points.records(columns[place], internal, f"The prediction {name!r}")
+        labels = list(points.rows)
+    if external := [name for name in names if name in METRICS]:
+        comparison = Comparison(external, average_method, confidence, has_groups=groups is not None)
+        true, weights, batches, *columns = comparison.prepared(
+            labels_true, sample_weight, groups, columns, options.threads
+        )
+        for name, pred in zip(methods, columns, strict=True):
+            with _naming_prediction(name):
+                comparison.add(true, weights, batches, pred, options)
+        labels = comparison.group_labels or [None]
+        for by_group, records in zip(found, comparison.records(), strict=True):
+            for label, record in zip(labels, records, strict=True):
+                by_group[label] = by_group.get(label, {}) | record
+    index = pandas.Index(methods, name="method", tupleize_cols=False)
+    if groups is not None:
+        inner = pandas.Index(labels, name="group", tupleize_cols=False)
         index = pandas.MultiIndex.from_product([index, inner])
-    rows = [record for records in comparison.records() for record in records]
+    rows = [by_group[label] for by_group in found for label in labels]
     frame: DataFrame = pandas.DataFrame(rows, index=index)
+    if internal:
+        frame = frame[[*request.columns(names), "n_clusters", "coverage"]]
     if isinstance(levels := getattr(predictions, "columns", None), pandas.MultiIndex):
         _add_levels(frame, levels.repeat(len(frame) // len(levels)))
     return frame
@@ -218,8 +256,6 @@ def compute_clustering_metrics(pred: Any, gold: Any) -> tuple[float, float, floa
 
     References
     ----------
-    - Meilă and Heckerman (2001). An experimental comparison of model-based clustering methods.
-      Machine Learning 42.
     - Vinh, Epps and Bailey (2010). Information theoretic measures for clusterings comparison:
       variants, properties, normalization and correction for chance. Journal of Machine Learning
       Research 11.

@@ -3,6 +3,7 @@
 from ._objects import objects
 from ._ranks import ranks
 from ._scores import scores
+from ._silhouette import silhouette
 from ._table import contingency
 
-__all__ = ["contingency", "objects", "ranks", "scores"]
+__all__ = ["contingency", "objects", "ranks", "scores", "silhouette"]
