@@ -62,7 +62,7 @@ def test_tools_can_read_the_source_and_every_keyword(thing):
     for name, function in members if inspect.isclass(thing) else [("", thing)]:
         if name == "__init__" or not name.startswith("_"):
             assert "return" in typing.get_type_hints(function)
-            assert "**" not in str(signature(function))
+            assert "**" not in str(signature(function)).replace("**kwds", "")  # a distance's own
 
 
 @pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))

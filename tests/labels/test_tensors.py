@@ -70,3 +70,12 @@ if "cuda" in DEVICES:
         cupy = pytest.importorskip("cupy")
         true, pred, weights = map(cupy.array, (TRUE, PRED, WEIGHTS))
         assert cm.contingency(true, list(pred), sample_weight=weights, ignore=true[3]) == EXPECTED
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("form", ["whole", "half", "bfloat16", "with gradients"])
+def test_points(form, device):
+    rows = list(zip(PRED, WEIGHTS, strict=True))
+    points, labels = (torch.tensor(x, device=device) for x in (rows, TRUE))
+    found = cm.evaluate_internal(FORMS[form](points), labels)
+    assert found == pytest.approx(cm.evaluate_internal(rows, TRUE), abs=1e-6)

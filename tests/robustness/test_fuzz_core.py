@@ -305,3 +305,20 @@ def test_only_a_table_is_measured(value, data):
     )
     assert function(WHOLE, 1, *rest)
     assert_refused(function, value, 1, *rest)
+
+
+@given(st.data(), THREADS)
+def test_distances(data, threads):
+    """One of the arrays is replaced by any other. That is refused, or gives a mean for each row."""
+    X, codes = np.arange(12.0).reshape(6, 2), np.int32([0, 1, 0, 2, -1, 1])
+    arrays = [X, codes, np.int32([0, 5]), *_core.moments((X, 1.0, False), codes, 3, 1)]
+    place = data.draw(st.integers(0, len(arrays) - 1))
+    alike = npst.arrays(arrays[place].dtype, arrays[place].shape, elements=st.integers(-2, 7))
+    arrays[place] = data.draw(alike | SMALL_ARRAYS)
+    points, (codes, rows, *moments) = (arrays[0], 1.0, False), arrays[1:]
+    stage = data.draw(st.sampled_from(["automatic", "axes", "factor", "members", "none"]))
+    try:
+        own, _ = _core.mean_distances(points, codes, (points, *moments), rows, None, threads, stage)
+    except (ValueError, TypeError):
+        return
+    assert len(own) == rows.size

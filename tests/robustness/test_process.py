@@ -44,6 +44,12 @@ LONG_JOBS = {
         n = np.arange(10**5)
         table = cm.contingency(n, n, sample_weight=n * 1000 + 1) + cm.contingency([0], [1])
         job = lambda: table.scores("ami")""",
+    "silhouette": """
+        X = np.random.default_rng(0).random((10**6, 2))
+        job = lambda: cm.silhouette_score(X, np.arange(10**6) % 3)""",
+    "nearest centroids": """
+        X = np.random.default_rng(0).random((2 * 10**6, 2))
+        job = lambda: cm.davies_bouldin_score(X, np.arange(len(X)) // 2)""",
 }
 
 

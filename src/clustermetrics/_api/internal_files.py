@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base.errors import warn
+from .._base.extras import import_extra
 from .._base.options import parse_options
 from .._base.types import Record
 from .._base.wording import plural
@@ -17,11 +18,13 @@ from .._files.reader import File, Variable, parse_source, read_file
 from .._files.sheet import Reading, naming
 from .._files.text import is_text
 from .._labels.columns import RawColumn
-from .._labels.origins import FromFile
+from .._labels.numeric import as_numbers
 from .files import known_label
 from .geometry import Geometry
 
 Named = tuple[str, Reading]  # FILE or FILE:COLUMN, and how to read it
+_ADVICE = "Name the coordinates, as in 'FILE:PC*', and any ids in --on."
+_ROWS_SHOWN = 2000  # enough to tell whether a column has fractions
 
 
 def internal_records(
@@ -50,7 +53,7 @@ def internal_records(
         columns += [file.column(variable, ids, threads) for variable in found]
     X = _coordinates(*points, {variable.title for variable in variables}, notes)
     if "silhouette" in names and tolerance is None and request.needs_pairs:
-        X = X._replace(values=np.asarray(X.values))
+        X = X._replace(values=np.asanyarray(X.values))
     geometry, records = Geometry(X, columns, request, threads), []
     for column in columns:
         ignored = [known_label("ignore", text, column) for text in ignore]
@@ -64,8 +67,8 @@ def _coordinates(text: str, reading: Reading, labelings: set[str], notes: list[s
     """One matrix, or else all the columns meant but those of the ids and the labels."""
     path, selector = parse_source(text)
     with naming(path):
-        if selector is None and len(open_sheet(path, reading, reading.on).names) > 1:
-            selector = "*"
+        is_everything = selector is None and len(open_sheet(path, reading, reading.on).names) > 1
+    selector = "*" if is_everything else selector
     file = read_file(path, [selector], reading)
     variables = [x for x in file.variables[selector] if x.title not in labelings]
     if not variables:
@@ -74,23 +77,34 @@ def _coordinates(text: str, reading: Reading, labelings: set[str], notes: list[s
         values, ids = variables[0].values, file.ids(0, variables[0].values.shape[0])
     else:
         values, ids = np.column_stack([_numbers(x, file) for x in variables]), file.ids(0)
+        if is_everything:
+            _warn_of_whole_columns(variables, values)
     listed = f" in {variables[0].name} to {variables[-1].name}" if len(variables) > 1 else ""
     shape = " x ".join(f"{size:,}" for size in values.shape)
     notes.append(f"{path}: {shape} coordinates{listed}, {file.form}")
-    return RawColumn(text, values, ids, FromFile(path, file.likely_ids))
+    return RawColumn(text, values, ids, file.origin)
 
 
 def _numbers(variable: Variable, file: File) -> Any:
-    values, advice = variable.values, "Name the coordinates, as in 'FILE:PC*', and any ids in --on."
+    values = variable.values
     if file.empty_rows is not None:
         values = values.filter(~file.empty_rows)
     if getattr(values, "ndim", 1) > 1:
         raise ValueError(f"{file.path} holds several matrices. Name one, as in {variable.title}.")
+    if is_text(values) and file.sep == ";":  # which stands where the comma is the decimal mark
+        values = import_extra("pyarrow.compute", "files").replace_substring(values, ",", ".")
     try:
-        numbers = np.asarray(values.cast("float64") if is_text(values) else values)
+        numbers = as_numbers(values.cast("float64") if is_text(values) else values, "it")
     except ValueError as error:
-        raise ValueError(f"{variable.title} must hold plain numbers: {error}. {advice}") from None
-    is_named_id = variable.name.lower().rpartition("_")[2] in ("id", "index", "label", "cluster")
-    if is_named_id or (len(numbers) > 2 and (np.diff(numbers.astype(float)) == 1).all()):
-        warn(f"{variable.title} is taken for a coordinate, but looks like ids or labels. {advice}")
+        raise ValueError(f"{variable.title} must hold plain numbers: {error}. {_ADVICE}") from None
     return numbers
+
+
+def _warn_of_whole_columns(variables: list[Variable], values: Any) -> None:
+    """Among fractions they are likely ids or labels, and so are row numbers anywhere."""
+    is_whole = (values[:_ROWS_SHOWN] % 1 == 0).all(axis=0) & (np.ptp(values, axis=0) > 0)
+    if is_whole.all():
+        is_whole = (np.diff(values.astype(float), axis=0) == 1).all(axis=0)
+    if is_whole.any():
+        title = variables[is_whole.argmax()].title
+        warn(f"{title} is taken for a coordinate, but looks like ids or labels. {_ADVICE}")

@@ -65,7 +65,7 @@ class Matrix:
         """For distances that no shift changes: from the first row, where that saves digits."""
         if not self.may_round or self.is_sparse or not self.shape[0]:
             return self
-        first = np.asarray(self._source[:1])
+        first = np.asarray(self._source[:1, :])
         if self.given.kind != "f" and np.abs(first, dtype=float).max() < _LARGEST_EXACT_INTEGER / 2:
             return self
         return self._variant(_origin=first)
@@ -97,7 +97,7 @@ class Matrix:
             return _checked(rows, np.asarray(source), self.threads)
         values = np.empty(self.shape, self.dtype)
         for part in self._slices():
-            values[part] = _converted(source[part], self.dtype, self._origin)
+            values[part] = _converted(source[part, :], self.dtype, self._origin)
         return _checked(rows, values, self.threads)
 
     @functools.cached_property
@@ -128,7 +128,9 @@ class Matrix:
         apply = functools.partial(_apply, function, self.dtype, self._origin)
         if not is_instance(self._source, "dask.array", "Array"):
             for rows in self._slices():
-                values = self.compressed[rows].toarray() if self.is_sparse else self._source[rows]
+                values = (
+                    self.compressed[rows].toarray() if self.is_sparse else self._source[rows, :]
+                )
                 yield apply(rows, values, own(rows), self.threads, shared)
             return
         dask, array = import_extra("dask", "dask"), self._source.rechunk({1: -1})
@@ -178,8 +180,8 @@ class _Frame:
             *{column.dtype for column in self._columns} or {np.dtype(float)}
         )
 
-    def __getitem__(self, rows: slice) -> Array:
-        return np.stack([column[rows] for column in self._columns], dtype=self.dtype).T
+    def __getitem__(self, block: tuple[slice, slice]) -> Array:
+        return np.stack([column[block[0]] for column in self._columns], dtype=self.dtype).T
 
 
 def _readable(X: Any) -> Any:

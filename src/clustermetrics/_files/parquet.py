@@ -40,6 +40,8 @@ def open_parquet(path: Path, reading: Reading) -> Sheet:
         if arrow.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         if arrow.types.is_nested(column.type):
+            if arrow.types.is_floating(getattr(column.type, "value_type", arrow.null())):
+                return np.stack(column.to_numpy())  # an embedding in each row
             raise ValueError(f"a column of type {column.type} does not hold single labels")
         return cleaned(column.cast("large_string"), reading) if is_text(column) else column
 

@@ -1,0 +1,110 @@
+"""`clustermetrics internal`."""
+
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+import zarr
+
+import clustermetrics as cm
+
+RNG = np.random.default_rng(0)
+FINE = RNG.integers(4, size=40)
+X = (RNG.normal(size=(40, 3)) + 2 * FINE[:, None]).round(3)
+POINTS = pd.DataFrame(X, columns=["PC1", "PC2", "PC3"])
+LABELS = pd.DataFrame({"k_2": FINE // 2, "k_4": FINE})
+NAMES = [f"cell {i}" for i in range(40)]
+
+
+def scores(shell, *arguments):
+    found = json.loads(shell.run("internal", *arguments, "--format", "json"))
+    return {record.pop("method"): record for record in found}
+
+
+def right(labels, **options):
+    found = cm.evaluate_internal(X, labels, **options)
+    kept = labels[labels != options.get("ignore")]
+    return pytest.approx(found | {"n_clusters": len(set(kept)), "coverage": len(kept) / 40})
+
+
+BOTH = {name: right(labels) for name, labels in LABELS.items()}
+WRITERS = {
+    "x.npy": lambda path: np.save(path, X),
+    "x.npz": lambda path: np.savez(path, X=X),
+    "x.zarr": lambda path: zarr.save_array(path, X),
+    "x.parquet": POINTS.to_parquet,
+    "x.csv": lambda path: POINTS.to_csv(path, index=False),
+    "numbered.csv": POINTS.to_csv,
+    "x.tsv": lambda path: np.savetxt(path, X, delimiter="\t"),
+    "x.txt": lambda path: np.savetxt(path, X),
+    "german.csv": lambda path: POINTS.to_csv(path, index=False, sep=";", decimal=","),
+    "gaps.csv": lambda path: Path(path).write_text(POINTS.to_csv(index=False) + "\n\n"),
+    "x.xlsx": lambda path: POINTS.to_excel(path, index=False),
+    "lists.parquet": pd.DataFrame({"embedding": list(X)}).to_parquet,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_points_in_any_format(shell, name):
+    WRITERS[name](name)
+    LABELS.to_csv("labels.csv", index=False)
+    assert scores(shell, name, "labels.csv:k_*") == BOTH
+    assert "40 x 3 coordinates" in shell.notes
+    assert "warning" not in shell.notes
+
+
+def test_one_file_holds_both(shell):
+    pd.concat([POINTS, LABELS], axis=1).to_csv("all.csv", index=False)
+    assert scores(shell, "all.csv", "all.csv:k_*") == BOTH
+    assert scores(shell, "all.csv:PC*", "all.csv:k_4") == {"k_4": BOTH["k_4"]}
+    assert "warning" not in shell.notes
+    shell.run("internal", "all.csv", "all.csv:k_4")
+    assert "all.csv:k_2 is taken for a coordinate" in shell.notes
+
+
+def test_anndata(shell):
+    with h5py.File("cells.h5ad", "w") as file:
+        file["obsm/X_pca"] = X
+        for name, labels in LABELS.items():
+            file[f"obs/{name}"] = labels
+        rows = scipy.sparse.csr_array(X)
+        file["X/data"], file["X/indices"], file["X/indptr"] = rows.data, rows.indices, rows.indptr
+        file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": X.shape})
+    found = scores(shell, "cells.h5ad:obsm/X_pca", "cells.h5ad:obs/k_*")
+    assert list(found.values()) == list(BOTH.values())
+    assert "obsm/X_pca" in shell.error("internal", "cells.h5ad:X", "cells.h5ad:k_2")
+
+
+def test_a_join_by_id(shell):
+    POINTS.assign(id=NAMES).to_csv("x.csv", index=False)
+    LABELS.assign(id=NAMES)[::-1].to_csv("labels.csv", index=False)
+    assert scores(shell, "x.csv", "labels.csv:k_*", "--on", "id") == BOTH
+    assert "x.csv:id must hold plain numbers" in shell.error("internal", "x.csv", "labels.csv:k_2")
+    shell.run("internal", "x.csv:PC*", "labels.csv:k_2")
+    assert "--on" in shell.notes
+
+
+def test_the_options(shell):
+    np.save("x.npy", X)
+    LABELS.to_csv("labels.csv", index=False)
+    flags = ["-m", "silhouette", "--distance", "cosine", "--tolerance", "0.01", "--ignore", "3"]
+    expected = right(FINE, metrics="silhouette", distance="cosine", tolerance=0.01, ignore=3)
+    assert scores(shell, "x.npy", "labels.csv:k_4", *flags) == {"k_4": expected}
+    assert "needs a truth" in shell.error("internal", "x.npy", "labels.csv:k_4", "-m", "ari")
+    assert "clustermetrics internal" in shell.error(
+        "score", "labels.csv:k_2", "labels.csv:k_4", "-m", "silhouette"
+    )
+
+
+def test_the_best_of_each_score_is_marked(shell):
+    np.save("x.npy", X)
+    LABELS.assign(k_0=np.arange(40) % 2).to_csv("labels.csv", index=False)
+    flags = ["--format", "markdown", "--plot", "scores.png"]
+    text = shell.run("internal", "x.npy", "labels.csv:k_*", *flags)
+    assert text.count("**") == 6
+    assert "**" not in text.splitlines()[-1]
+    assert Path("scores.png").read_bytes().startswith(b"\x89PNG")
