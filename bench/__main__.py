@@ -13,7 +13,6 @@ from .report import MISSED, ROOT, markdown_lines, publish, without_targets
 from .suites import (
     comparing,
     containers,
-    cores,
     cuts,
     growth,
     internal,
@@ -34,7 +33,7 @@ SUITES = {
     "silhouette": internal.silhouette,
     "silhouette_shapes": internal.shapes,
     "centroids": internal.centroids,
-    "cores": cores.cores,
+    "cores": scores.cores,
     "forms": scores.forms,
     "shapes": scores.shapes,
     "ari": scores.ari,

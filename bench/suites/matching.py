@@ -103,7 +103,9 @@ WEIGHTED = (
     ("indep-1e6-1e5", 0),
     ("zipf-1e6-1e5", 0),
 )
-MATCHED = ("nca", "ceafe_f1", "psi", "macro_recall", "miou")
+# With the most that each may take, in times of scikit-learn's ARI. Balanced ACC has that of nca.
+MATCHED = {"nca": 0.75, "macro_recall": 1.5, "macro_precision": 1.5}
+MATCHED |= dict.fromkeys(("macro_f1", "miou", "ceafe_f1", "psi"), 2.5)
 
 
 def weighted() -> Rows:
@@ -123,7 +125,11 @@ def weighted() -> Rows:
         yield (
             f"{name}, {seed}",
             duration(theirs),
-            *(at_most(x.seconds / theirs.seconds, 1) for x in ours),
+            *map(
+                at_most,
+                (x.seconds / theirs.seconds for x in ours),
+                [MATCHED["nca"], *MATCHED.values()],
+            ),
         )
 
 

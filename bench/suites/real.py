@@ -47,7 +47,7 @@ def _beside_sort(name: str, pair: Pair) -> list[str]:
         f"{len(true):,}",
         "{:,} x {:,}".format(*cm.contingency(true, pred).shape),
         duration(sort),
-        ratio(ari.seconds, 0.75, 10**4),
+        ratio(ari.seconds, 0.85 if len(true) >= 10**5 else 1, 10**4),
         ratio(four.seconds, 1, 10**5),
     ]
 

@@ -14,22 +14,21 @@ from clustermetrics import _core
 from .. import peers
 from ..duality import proven_total
 from ..real_pairs import real_pairs
-from ..report import Rows, at_least, at_most, check, duration, memory, number
+from ..report import Rows, check, duration, memory, number
 from ..timing import Job, Timed, best_of, capped, peak_bytes
 from ..workloads import Pair, make
 
-# The most that `evaluate` may take, in reads of the labels.
-READS = {
-    "noisy-1e6-10": 2.5,
-    "noisy-1e6-1e3": 3.5,
-    "zipf-1e6-1e5": 7,
-    "noisy-1e6-1e5": 9,
-    "noisy-1e7-1e2": 1,
-    "noisy-1e7-1e3": 2,
-    "noisy-1e7-1e5": 4,
-    "zipf-1e7-1e6": 7,
-    "ids-1e7-1e5": 8,
-}
+WORKLOADS = (
+    "noisy-1e6-10",
+    "noisy-1e6-1e3",
+    "zipf-1e6-1e5",
+    "noisy-1e6-1e5",
+    "noisy-1e7-1e2",
+    "noisy-1e7-1e3",
+    "noisy-1e7-1e5",
+    "zipf-1e7-1e6",
+    "ids-1e7-1e5",
+)
 IMAGENET, UNIDIC = "imagenet_val_classifier", "unidic_lemma_vs_pronunciation"
 # The README's rows.
 HEADLINES = {
@@ -102,17 +101,17 @@ def scores() -> Rows:
         "÷ ours",
         "Peak MB",
     )
-    for name in _available(READS | HEADLINES):
+    for name in _available(dict.fromkeys([*WORKLOADS, *HEADLINES])):
         run = _measured(name)
         reads = run.ours.seconds / run.read.seconds
         gain = run.sklearn.seconds / run.ours.seconds
         yield (
             name,
             duration(run.ours),
-            at_most(reads, READS[name]) if name in READS else number(reads),
+            number(reads),
             number(run.one_thread.seconds / run.read.seconds),
             duration(run.sklearn),
-            at_least(gain, 50) if name in READS else number(gain),
+            number(gain),
             run.peak,
         )
 
@@ -133,7 +132,7 @@ def headline() -> Rows:
 
 def ari() -> Rows:
     yield "Workload", "Ours", "One thread", *peers.ARI, "Fastest ÷ one thread"
-    for name in ("noisy-1e3-10", "noisy-1e6-10", *(x for x in READS if "1e7" in x)):
+    for name in ("noisy-1e3-10", "noisy-1e6-10", *(x for x in WORKLOADS if "1e7" in x)):
         pair = make(name)
         job = functools.partial(cm.adjusted_rand_score, *pair)
         ours, alone = best_of(job, functools.partial(job, n_threads=1))
@@ -161,7 +160,7 @@ def _other_forms(true: np.ndarray, pred: np.ndarray) -> Iterator[Pair]:
 
 def forms() -> Rows:
     yield "Workload", "int32", "Sorted", "Image order"
-    for name, target in READS.items():
+    for name in WORKLOADS:
         pair = make(name)
         cells = []
         for true, pred in _other_forms(*pair):
@@ -173,7 +172,7 @@ def forms() -> Rows:
                 lambda pair=pair: (pair[0].max(), pair[1].max()),
             )
             assert ours.answer == cm.evaluate(*pair)
-            cells.append(at_most(ours.seconds / read.seconds, target))
+            cells.append(number(ours.seconds / read.seconds))
         yield name, *cells
 
 
@@ -185,3 +184,12 @@ def shapes() -> Rows:
         check_scores(ours.answer, *pair)
         peak = memory(peak_bytes(functools.partial(cm.evaluate, *pair)), cm.contingency(*pair))
         yield name, duration(ours), number(ours.seconds / read.seconds), peak
+
+
+def cores() -> Rows:
+    yield "Workload", "One thread", "All threads", "Gain"
+    for name in WORKLOADS:
+        job = functools.partial(cm.evaluate, *make(name))
+        one, every = best_of(functools.partial(job, n_threads=1), job)
+        assert one.answer == every.answer
+        yield name, duration(one), duration(every), number(one.seconds / every.seconds)

@@ -22,7 +22,6 @@ void bind_threads(py::module_& module) {
     module.def("set_thread_limit", [](py::function limit) { thread_limit = limit.release(); });
     module.def("default_threads", [] { return threads_for(kSmallestShared); });
     module.def("cpu_quota", &cpu_quota);
-    module.def("parallel_seconds", [] { return 1e-9 * static_cast<double>(parallel_nanoseconds); });
 }
 
 void ReleasedGil::acquire() noexcept {

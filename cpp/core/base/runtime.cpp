@@ -26,7 +26,6 @@ void Runtime::check() {
 void Runtime::run(unsigned workers, const std::function<void(unsigned)>& body) {
     if (workers <= 1) return body(0);
 
-    const auto start = std::chrono::steady_clock::now();
     std::mutex mutex;
     std::exception_ptr failure;
     const auto guarded = [&](const auto& action) {
@@ -46,8 +45,6 @@ void Runtime::run(unsigned workers, const std::function<void(unsigned)>& body) {
     job(0);
     while (!crew_->close(kPollInterval)) guarded([&] { check(); });
 
-    parallel_nanoseconds +=
-        std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
     cancelled_ = false;
     if (failure) std::rethrow_exception(failure);
 }

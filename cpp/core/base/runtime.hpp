@@ -16,9 +16,6 @@
 
 namespace clustermetrics {
 
-// The time that all calls have spent in loops on several threads. The benchmark reads it.
-inline std::atomic<std::int64_t> parallel_nanoseconds{0};
-
 class Runtime {
 public:
     // Items in one task of a cheap loop: some tens of microseconds of work.
