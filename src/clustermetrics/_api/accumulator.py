@@ -203,7 +203,7 @@ class Accumulator(PickledByPublicName):
             self._state = self._state._replace(tables=tables, buffered=0)
 
     def _count_buffered(self) -> LabelledTable:
-        true, pred = self._state.buffers or (np.zeros(0, int), np.zeros(0, int))
+        true, pred = self._state.buffers or (np.zeros(0, np.int64), np.zeros(0, np.int64))
         filled = slice(self._state.buffered)
         return count(pair_up(true[filled], pred[filled], None, self._options), self._options)
 

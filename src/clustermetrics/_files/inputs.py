@@ -172,7 +172,8 @@ def _note_join(join: Join, paths: dict[str, str], missing: str | None, notes: li
 
 def _unequal_rows(files: list[File], sizes: dict[str, int]) -> ValueError:
     def size(file: File) -> str:
-        empty = "" if file.empty_rows is None else f", {file.empty_rows.sum():,} of them empty"
+        is_empty = file.empty_rows
+        empty = "" if is_empty is None else f", {np.count_nonzero(is_empty):,} of them empty"
         return f"{file.path} has {plural(sizes[file.path], 'row')} ({file.form}{empty})"
 
     other = next(file for file in files if sizes[file.path] != sizes[files[0].path])

@@ -50,7 +50,7 @@ def checked_linkage(linkage: Any) -> Array:
             f"scipy.cluster.hierarchy.linkage gives: shape is {matrix.shape}."
         )
     children, heights, points = matrix[:, :2].astype(np.float64), matrix[:, 2], len(matrix) + 1
-    limits = points + np.arange(len(matrix))[:, None]
+    limits = points + np.arange(len(matrix), dtype=np.int64)[:, None]
     exists = (children >= 0) & (children < limits) & (children == np.floor(children))
     if not exists.all():
         row, column = divmod(int(exists.argmin()), 2)

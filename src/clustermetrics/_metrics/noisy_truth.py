@@ -58,7 +58,8 @@ def sums_with_noise(
 
 def _table_of(rows: Array, columns: Array, counts: Array, threads: int) -> _core.Table:
     """Each noise cell gets a row of its own, and the noise column becomes singletons."""
-    rows = np.where(rows < 0, rows.max(initial=0) + 1 + np.arange(len(rows)), rows)
+    new_rows = np.arange(1, len(rows) + 1, dtype=np.int64) + rows.max(initial=0)
+    rows = np.where(rows < 0, new_rows, rows)
     table = _core.count(rows, columns, counts, threads)
     places = np.arange(table.n_rows, dtype=np.int32), table.column_labels.astype(np.int32)
     return _core.regroup([(table, *places)], threads)

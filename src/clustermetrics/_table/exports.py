@@ -55,9 +55,10 @@ def all_cells(core: _core.Table) -> tuple[Array, Array, Array]:
     if not singletons:
         return rows, core.columns, core.counts
     places = np.repeat(core.row_start[1:], core.singletons)
+    new_columns = core.n_columns + np.arange(singletons, dtype=np.int64)
     return (
         np.insert(rows, places, np.repeat(np.arange(core.n_rows), core.singletons)),
-        np.insert(core.columns.astype(np.int64), places, core.n_columns + np.arange(singletons)),
+        np.insert(core.columns.astype(np.int64), places, new_columns),
         np.insert(core.counts, places, 1),
     )
 

@@ -94,7 +94,8 @@ def add_totals(totals: Sequence[int | float]) -> int | float:
 
 def _join(arrays: list[Array]) -> tuple[Array, list[Array]]:
     labels, places = unify(concatenate(arrays))
-    return labels, np.split(places, np.cumsum([len(array) for array in arrays[:-1]]))
+    ends = np.cumsum([len(array) for array in arrays[:-1]], dtype=np.int64)
+    return labels, np.split(places, ends)
 
 
 def cell_rows(core: _core.Table) -> Array:

@@ -73,10 +73,10 @@ def _clusters(
     _, clusters = resolve_keys(pred, keys, "prediction", options.rules, ordered=False)
     if (clusters == _core.DROPPED).any():
         is_missing = missing_points(pred.labels)
-        first = int(is_missing.argmax())
+        first, count = int(is_missing.argmax()), int(np.count_nonzero(is_missing))
         place = f"for the id {pred.ids.at(first)!r}" if pred.ids else f"at position {first}"
         raise ValueError(
-            f"{pred.name} lacks the cluster of {plural(int(is_missing.sum()), 'record')}: the "
+            f"{pred.name} lacks the cluster of {plural(count, 'record')}: the "
             f"first label is missing {place}. It must cover every record, sampled or not. Give "
             f"each unmatched record a cluster of its own, or a label to pass as {option('noise')}."
         )

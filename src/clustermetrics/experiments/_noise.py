@@ -138,8 +138,8 @@ def _corrupted(view: Any, chosen: Any, kind: NoiseKind, rng: np.random.Generator
     else:
         raise InvalidParameterError(f"Gaussian noise needs views of numbers, not of {view.dtype}.")
     if _is_sparse(view):
-        order = np.arange(view.shape[0])
-        order[chosen] = view.shape[0] + np.arange(len(chosen))
+        order = np.arange(view.shape[0], dtype=np.int64)
+        order[chosen] = view.shape[0] + np.arange(len(chosen), dtype=np.int64)
         return import_extra("scipy.sparse", "scipy").vstack([view, type(view)(new)], "csr")[order]
     noisy = view.astype(np.result_type(view, new))
     noisy[chosen] = new
