@@ -400,6 +400,26 @@ def test_a_thumbnail_is_passed_over(order):
     assert labels("f.tif") == MASK.tolist()
 
 
+@pytest.mark.parametrize("name", ["f.tif", "f.h5"])
+def test_the_drop_ins_score_an_image_from_a_file(name):
+    tifffile.imwrite("f.tif", MASK.astype("u2"))
+    with h5py.File("f.h5", "w") as file:
+        file["seg"] = MASK
+    image, merged = cm.Partition.read(name), MASK // 2
+    expected = cm.adjusted_rand_score(MASK.ravel(), merged.ravel())
+    assert cm.adjusted_rand_score(image, merged) == expected
+    assert cm.adjusted_rand_score(merged, image) == expected
+    with pytest.raises(ValueError, match="same shape"):
+        cm.adjusted_rand_score(image, merged.T)
+
+
+def test_one_hot_rows_from_a_file_warn_in_a_drop_in():
+    one_hot = np.eye(5, dtype=int)[LABELS]
+    np.save("f.npy", one_hot)
+    with pytest.warns(UserWarning, match="argmax"):
+        cm.adjusted_rand_score(cm.Partition.read("f.npy"), one_hot)
+
+
 @pytest.mark.parametrize("shape", [(4,), (2, 2)])
 @pytest.mark.parametrize("dtype", ["i2", "f4"])
 @pytest.mark.parametrize("version", range(2, int(zarr.__version__[0]) + 1))

@@ -33,7 +33,7 @@ from .encoded import flattened
 from .ids import Ids, are_integers, locate
 from .misreads import warn_of_misreading
 from .numeric import as_weights
-from .origins import DistinctSets, filled_length, filled_rows, warn_of_other_orders
+from .origins import DistinctSets, FromFile, filled_length, filled_rows, warn_of_other_orders
 
 _ROWS_ADVICE = " For rows of ids, call Partition.from_clusters or Partition.from_pairs."
 
@@ -95,7 +95,8 @@ def pair_up(
         for name, x in (("labels_true", labels_true), ("labels_pred", labels_pred))
     )
     if goes_by_position(true) and goes_by_position(pred):
-        if not images:
+        # The refusal is scikit-learn's contract, which says nothing of images read from files.
+        if not (images or isinstance(true.origin, FromFile) or isinstance(pred.origin, FromFile)):
             _require_flat(true)
             _require_flat(pred)
         pair = LazyPair(true, pred, weighted)
