@@ -21,13 +21,13 @@ from .._files.formats import is_zarr
 from .._files.inputs import read_column
 from .._files.reader import Source, parse_source
 from .._files.sheet import Reading
+from .._report.columns import OBJECT_COUNTS
 from .._report.markup import FORMATS, Cell, Grid, as_csv, render
 from . import flags
 from .figures import save_plot
 
 _POOLED = "pooled"
 _CLUTTER = ("thumbs.db", "desktop.ini")
-_COUNTS = ("tp", "fp", "fn")
 _MOST_STEPS = 1000
 
 
@@ -91,8 +91,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         return as_csv([records[0], *(record.values() for record in records)])
 
     def cell(name: str, value: Any) -> Cell:
-        is_ratio = name in FIGURES and isinstance(value, float)
-        if is_ratio:
+        if name in FIGURES and isinstance(value, float):
             return Cell(f"{value:.{args.digits}f}")
         return Cell("" if value is None else str(value))
 
@@ -211,6 +210,6 @@ def _records(name: str, found: ObjectMatches, with_mean: bool) -> list[dict[str,
     rows = zip(*(column.tolist() for column in columns.values()), strict=True)
     records = [{"image": name, **dict(zip(columns, row, strict=True))} for row in rows]
     if with_mean:
-        means = {x: None if x in _COUNTS else statistics.fmean(columns[x]) for x in FIGURES}
+        means = {x: None if x in OBJECT_COUNTS else statistics.fmean(columns[x]) for x in FIGURES}
         records.append({"image": name, "threshold": "mean", **means})
     return records

@@ -23,6 +23,8 @@ _LONGEST_TINY_SIDE = 3
 _MOST_IN_MEMORY, _MOST_LOADED = 2**28, 2**24
 # One object may well come with a few specks, up to this share of its pixels.
 _SHARE_OF_SPECKS = 0.05
+# The planes of a solid cover each other. Those of separate objects lie less deep than this.
+_MEAN_DEPTH = 1.25
 _BY_IMAGE = "match each pair of images and add the results: sum(map(match_objects, true, pred))"
 
 
@@ -40,8 +42,10 @@ def check_listed_images(labels: Labels, name: str) -> None:
     )
 
 
-def warn_of_masks(column: Column, objects: Array, n_opposite: int, others: Collection[Any]) -> None:
-    """`objects` are this side's labels, and `others` are those of its background.
+def warn_of_masks(
+    column: Column, objects: Array, n_opposite: int, background: Collection[Any]
+) -> None:
+    """`objects` are the labels of this side's objects, and the other side has `n_opposite`.
 
     The pixels are looked at only if the number of objects is suspect.
     """
@@ -61,7 +65,7 @@ def warn_of_masks(column: Column, objects: Array, n_opposite: int, others: Colle
             _warn_of_binary(column.name, len(shape))
         return
     pixels = decoded(encoded(column).labels).reshape(shape)
-    is_filled = ~np.ma.getmaskarray(pixels) & ~_is_among(pixels, others)
+    is_filled = ~np.ma.getmaskarray(pixels) & ~_is_among(pixels, background)
     is_object = is_filled & _is_among(pixels, objects.tolist()) if may_be_binary else is_filled
     for axis in (0, -1) if len(shape) == 3 else ():
         if _has_a_plane_each(np.ma.getdata(pixels), is_object, len(objects), axis):
@@ -92,9 +96,9 @@ def _has_a_plane_each(pixels: Array, is_object: Array, n_objects: int, axis: int
     if n_objects > 1:  # as many labels as planes, so one in each leaves none to come again
         found = (plane[mask] for plane, mask in zip(planes, masks, strict=True))
         return all(len(labels) and (labels == labels[0]).all() for labels in found)
-    # The planes of a solid cover each other, and those of separate objects hardly do.
     is_spread = np.count_nonzero(masks.any(axis=(1, 2))) > 1
-    return bool(is_spread and np.count_nonzero(masks) < 1.25 * np.count_nonzero(masks.any(axis=0)))
+    n_covered = np.count_nonzero(masks.any(axis=0))
+    return bool(is_spread and np.count_nonzero(masks) < _MEAN_DEPTH * n_covered)
 
 
 def _is_in_pieces(is_filled: Array, is_object: Array) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from .._base.errors import InvalidParameterError, warn
 from .._base.wording import option
-from .._metrics.registry import METRICS
+from .._metrics.registry import INTERNAL_METRICS, METRICS
 
 # The sign that makes the best value of a column its highest.
 HIGHEST, LOWEST, NO_BEST = 1, -1, 0
@@ -25,7 +25,7 @@ OBJECT_COUNTS = {"tp": HIGHEST, "fp": LOWEST, "fn": LOWEST}
 
 _KEYS = ("method", *CONDITIONS, *RUN_NAMES, "metric", "value")
 _ASIDES = ("error", "settings", "n_clusters", "coverage", "index", "std", "")
-_WITHOUT_TRUTH = {"silhouette": HIGHEST, "calinski_harabasz": HIGHEST, "davies_bouldin": LOWEST}
+_WITHOUT_TRUTH = dict.fromkeys(INTERNAL_METRICS, HIGHEST) | {"davies_bouldin": LOWEST}
 _SCORES = {name: HIGHEST if x.higher_is_better else LOWEST for name, x in METRICS.items()}
 _SCORES |= _WITHOUT_TRUTH
 _DIRECTIONS = _SCORES | OBJECT_COUNTS

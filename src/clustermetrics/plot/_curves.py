@@ -135,9 +135,8 @@ def _chart_of_runs(
         has_methods = frame.groupby("method")[x].nunique().max() > 1 or frame[x].nunique() == 1
     if names is None:
         # On one axis, counts would flatten the shares.
-        names = [
-            name for name in defaults if not (of_objects and name in OBJECT_COUNTS)
-        ] or defaults
+        shares = [name for name in defaults if name not in OBJECT_COUNTS]
+        names = shares if of_objects and shares else defaults
         if has_methods and not panels:
             names = names[:1]
     numeric = [*names, *(column for name in names for column in companions_of(name, columns))]
