@@ -9,7 +9,6 @@ import math
 import os
 import pickle
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -257,26 +256,20 @@ def cases_of(rank):
 def work(rank, folder):
     store = torch.distributed.FileStore(os.path.join(folder, "store"), N_RANKS)
     torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=N_RANKS)
-    print(json.dumps(dict(cases_of(rank))))
+    Path(folder, f"{rank}.json").write_text(json.dumps(dict(cases_of(rank))))
     torch.distributed.destroy_process_group()
 
 
 @pytest.mark.process
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 def test_three_processes(tmp_path):
-    script = "import sys, tests.test_torchmetrics as x; x.work(int(sys.argv[1]), sys.argv[2])"
-    keywords = {"cwd": ROOT, "env": os.environ | {"GLOO_SOCKET_IFNAME": "lo"}}
-    processes = [
-        subprocess.Popen(
-            [sys.executable, "-c", script, str(rank), tmp_path], stdout=subprocess.PIPE, **keywords
-        )
-        for rank in range(N_RANKS)
-    ]
-    try:
-        outputs = [process.communicate(timeout=180)[0] for process in processes]
-    finally:
-        for process in processes:
-            process.kill()
+    # Forked from a new interpreter, so that torch is imported once and no thread runs yet.
+    script = f"""
+        from tests.test_torchmetrics import N_RANKS, torch, work
+        folder = {str(tmp_path)!r}
+        torch.multiprocessing.start_processes(work, (folder,), N_RANKS, start_method="fork")
+    """
+    run_python(script, cwd=ROOT, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
     whole = expected(ignore=-100)
     right = {
         **dict.fromkeys(["uneven 0", "uneven 1", "uneven 2", "padded", "gathered state"], whole),
@@ -286,4 +279,4 @@ def test_three_processes(tmp_path):
         "two predictions": {"acc": 0.5},
         **dict.fromkeys(["nothing", "refused 0", "refused 1"], True),
     }
-    assert [json.loads(output.splitlines()[-1]) for output in outputs] == [right] * N_RANKS
+    assert [json.loads(path.read_text()) for path in tmp_path.glob("*.json")] == [right] * N_RANKS
