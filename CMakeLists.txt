@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18...4.0)
 project(clustermetrics LANGUAGES CXX)
 
 option(CLUSTERMETRICS_WERROR "Treat compiler warnings as errors" OFF)
+option(CLUSTERMETRICS_SELF_CHECK "Build a program that checks the core, in place of the module" OFF)
 set(CLUSTERMETRICS_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -15,9 +16,16 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${CLUSTERMETRICS_WERROR})
 
 if(MSVC)
   add_compile_options(/W3 /fp:precise /bigobj)
+  # Without this, std::mutex crashes where an older C++ runtime has been loaded first.
+  add_compile_definitions(_DISABLE_CONSTEXPR_MUTEX_CONSTRUCTOR)
 else()
   # Double-double arithmetic needs every operation rounded as written.
   add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -ffp-contract=off)
+endif()
+
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC spills AVX registers with aligned moves, but aligns a Windows stack to 16 bytes only.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
 endif()
 
 if(CLUSTERMETRICS_SANITIZE)
@@ -43,6 +51,12 @@ target_link_libraries(clustermetrics_distances PUBLIC clustermetrics_core)
 if(NOT MSVC)
   target_compile_options(clustermetrics_distances PRIVATE -ffp-contract=fast -fno-math-errno
                                                           -fno-trapping-math)
+endif()
+
+if(CLUSTERMETRICS_SELF_CHECK)
+  add_executable(self_check cpp/check/self_check.cpp)
+  target_link_libraries(self_check PRIVATE clustermetrics_distances)
+  return()
 endif()
 
 set(PYBIND11_FINDPYTHON ON)
