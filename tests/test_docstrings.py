@@ -15,7 +15,7 @@ import clustermetrics as cm
 
 PAPERS = (Path(__file__).parents[1] / "docs/papers.md").read_text("utf-8")
 HEADING = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
-SECTION_ORDER = ["Parameters", "Returns", "Raises", "References", "Examples"]
+SECTION_ORDER = ["Parameters", "Returns", "Raises", "See Also", "References", "Examples"]
 
 
 def public_things() -> Iterator[tuple[str, Any]]:
@@ -89,6 +89,14 @@ def test_just_what_returns_something_says_what(path: str) -> None:
 def test_references_are_those_of_the_manual(path: str) -> None:
     for entry in entries(sections(THINGS[path]).get("References", "")):
         assert f"| {' '.join(entry.removeprefix('- ').split())} |" in PAPERS
+
+
+@pytest.mark.parametrize("path", [x for x in CALLABLES if "See Also" in sections(THINGS[x])])
+def test_see_also_names_other_public_things(path: str) -> None:
+    for entry in entries(sections(THINGS[path])["See Also"]):
+        name = entry.partition(" : ")[0]
+        paths = {name, f"clustermetrics.{name}", f"{path.rpartition('.')[0]}.{name}"}
+        assert paths & (THINGS.keys() - {path})
 
 
 def test_every_metric_has_one_paper() -> None:

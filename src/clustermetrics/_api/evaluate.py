@@ -58,6 +58,12 @@ def evaluate(
     dict of str to float
         Each score under its name in lower case, in the order asked.
 
+    See Also
+    --------
+    contingency : The table behind the scores, with the matching and the worst mistakes.
+    evaluate_sample : For a truth that covers only a sample of the entities.
+    evaluate_internal : For a clustering that has no truth.
+
     Examples
     --------
     >>> import clustermetrics as cm
@@ -101,10 +107,15 @@ def clustering_accuracy(
     float
         The accuracy, from 0 to 1.
 
+    See Also
+    --------
+    purity_score : Lets several clusters take the same class.
+    Contingency.match : The matching itself.
+
     References
     ----------
-    - Meilă and Heckerman (2001). An experimental comparison of model-based clustering methods.
-      Machine Learning 42.
+    - Gagolewski (2025). Normalised clustering accuracy: an asymmetric external cluster validity
+      measure. Journal of Classification 42.
     - Jonker and Volgenant (1987). A shortest augmenting path algorithm for dense and sparse linear
       assignment problems. Computing 38.
 
@@ -145,6 +156,10 @@ def purity_score(
     -------
     float
         The purity, from 0 to 1.
+
+    See Also
+    --------
+    clustering_accuracy : Gives each class to at most one cluster.
 
     References
     ----------

@@ -39,6 +39,9 @@ def adjusted_rand_score(
 ) -> float:
     """Compute the adjusted Rand index (ARI), the agreement on pairs of points beyond chance.
 
+    It is ``(RI - E[RI]) / (1 - E[RI])``. RI is the Rand index, and E[RI] is its mean over all
+    shuffles of the points, which keep the sizes of the classes and the clusters.
+
     Parameters
     ----------
     {labels}
@@ -48,6 +51,12 @@ def adjusted_rand_score(
     -------
     float
         The index, from -0.5 to 1. Equal partitions score 1, and shuffled labels score 0 on average.
+
+    See Also
+    --------
+    rand_score : The same without the correction for chance.
+    adjusted_mutual_info_score : Also corrected, and gives small classes more say.
+    evaluate : Several scores from one reading of the labels.
 
     References
     ----------
@@ -78,7 +87,8 @@ def rand_score(
 ) -> float:
     """Compute the share of pairs of points that both partitions join or both separate.
 
-    This is the Rand index. It is not corrected for chance, as `adjusted_rand_score` is.
+    This is the Rand index, ``(s + d) / (N (N - 1) / 2)`` for N points. Here s pairs share both a
+    class and a cluster, and d pairs share neither.
 
     Parameters
     ----------
@@ -89,6 +99,11 @@ def rand_score(
     -------
     float
         The index, from 0 to 1. Equal partitions score 1.
+
+    See Also
+    --------
+    adjusted_rand_score : The same, corrected for chance.
+    pair_confusion_matrix : The counts of pairs behind it.
 
     References
     ----------
@@ -120,6 +135,9 @@ def fowlkes_mallows_score(
 ) -> float:
     """Compute the Fowlkes-Mallows index, the geometric mean of pairwise precision and recall.
 
+    It is ``s / sqrt(t p)``. Here t pairs of points share a class, p pairs share a cluster, and s
+    pairs share both.
+
     Parameters
     ----------
     {labels}
@@ -129,6 +147,11 @@ def fowlkes_mallows_score(
     -------
     float
         The index, from 0 to 1. It is 0 if no pair of points is together in both partitions.
+
+    See Also
+    --------
+    adjusted_rand_score : A score of pairs that is corrected for chance.
+    pair_confusion_matrix : The counts of pairs behind it.
 
     References
     ----------
@@ -161,6 +184,9 @@ def mutual_info_score(
 ) -> float:
     """Compute the mutual information, which is how much the clusters tell about the classes.
 
+    For N points it is the sum of ``(n / N) ln(n N / (a b))`` over the cells of the table. A cell
+    holds the n points that a class of size a shares with a cluster of size b.
+
     Parameters
     ----------
     {labels}
@@ -174,6 +200,11 @@ def mutual_info_score(
     -------
     float
         The mutual information in nats, which is 0 or more.
+
+    See Also
+    --------
+    normalized_mutual_info_score : The same, scaled to lie from 0 to 1.
+    adjusted_mutual_info_score : Scaled, and corrected for chance.
 
     References
     ----------
@@ -214,9 +245,8 @@ def normalized_mutual_info_score(
 ) -> float:
     """Compute the normalised mutual information (NMI).
 
-    NMI is the mutual information divided by a mean of the two partitions' entropies. It is not
-    corrected for chance, and tends to rise with the number of clusters.
-    `adjusted_mutual_info_score` is corrected.
+    It is ``MI / mean(H(true), H(pred))``, where MI is the mutual information and H is the entropy.
+    It is not corrected for chance, and tends to rise with the number of clusters.
 
     Parameters
     ----------
@@ -228,6 +258,12 @@ def normalized_mutual_info_score(
     -------
     float
         The score, from 0 to 1. Equal partitions score 1.
+
+    See Also
+    --------
+    adjusted_mutual_info_score : The same, corrected for chance.
+    mutual_info_score : Its numerator.
+    evaluate : Several scores from one reading of the labels.
 
     References
     ----------
@@ -262,6 +298,9 @@ def adjusted_mutual_info_score(
 ) -> float:
     """Compute the adjusted mutual information (AMI), which is NMI corrected for chance.
 
+    It is ``(MI - E[MI]) / (mean(H(true), H(pred)) - E[MI])``. MI is the mutual information, E[MI]
+    is its mean over all shuffles of the points, and H is the entropy.
+
     Parameters
     ----------
     {labels}
@@ -273,6 +312,12 @@ def adjusted_mutual_info_score(
     float
         The score, which is at most 1 and can be negative. Equal partitions score 1, and shuffled
         labels score 0 on average.
+
+    See Also
+    --------
+    normalized_mutual_info_score : The same without the correction for chance.
+    expected_mutual_information : E[MI] alone.
+    adjusted_rand_score : Also corrected, and ruled by the large classes.
 
     References
     ----------
@@ -306,6 +351,9 @@ def homogeneity_score(
 ) -> float:
     """Compute the homogeneity, the share of the classes' entropy that the clusters explain.
 
+    It is ``MI / H(true)``, where MI is the mutual information and H is the entropy. It is 1 if
+    there is only one class.
+
     Parameters
     ----------
     {labels}
@@ -315,6 +363,11 @@ def homogeneity_score(
     -------
     float
         The score, from 0 to 1. It is 1 if no cluster mixes classes.
+
+    See Also
+    --------
+    completeness_score : The same with the classes and the clusters exchanged.
+    v_measure_score : The harmonic mean of the two.
 
     References
     ----------
@@ -346,6 +399,9 @@ def completeness_score(
 ) -> float:
     """Compute the completeness, the share of the clusters' entropy that the classes explain.
 
+    It is ``MI / H(pred)``, where MI is the mutual information and H is the entropy. It is 1 if
+    there is only one cluster.
+
     Parameters
     ----------
     {labels}
@@ -355,6 +411,11 @@ def completeness_score(
     -------
     float
         The score, from 0 to 1. It is 1 if no class is split.
+
+    See Also
+    --------
+    homogeneity_score : The same with the classes and the clusters exchanged.
+    v_measure_score : The harmonic mean of the two.
 
     References
     ----------
@@ -387,6 +448,8 @@ def v_measure_score(
 ) -> float:
     """Compute the V-measure, a weighted harmonic mean of homogeneity and completeness.
 
+    With homogeneity h and completeness c, it is ``(1 + beta) h c / (beta h + c)``.
+
     Parameters
     ----------
     {labels}
@@ -397,6 +460,11 @@ def v_measure_score(
     -------
     float
         The score, from 0 to 1. With the default `beta`, it equals the default NMI.
+
+    See Also
+    --------
+    homogeneity_completeness_v_measure : This with h and c.
+    adjusted_mutual_info_score : A like score that is corrected for chance.
 
     References
     ----------
@@ -430,6 +498,9 @@ def homogeneity_completeness_v_measure(
 ) -> tuple[float, float, float]:
     """Compute homogeneity, completeness and the V-measure, reading the labels once.
 
+    They are ``h = MI / H(true)``, ``c = MI / H(pred)`` and ``(1 + beta) h c / (beta h + c)``, where
+    MI is the mutual information and H is the entropy.
+
     Parameters
     ----------
     {labels}
@@ -444,6 +515,12 @@ def homogeneity_completeness_v_measure(
         From 0 to 1. It is 1 if no class is split.
     v_measure : float
         The harmonic mean of the two, weighted by `beta`.
+
+    See Also
+    --------
+    homogeneity_score : The first alone.
+    completeness_score : The second alone.
+    v_measure_score : The third alone.
 
     References
     ----------

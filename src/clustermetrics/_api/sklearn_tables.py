@@ -45,7 +45,7 @@ def contingency_matrix(
 ) -> Any:
     """Count the points in each pair of a class and a cluster, and return a plain matrix.
 
-    `contingency` returns a table that also keeps the labels and computes scores.
+    Entry ``[i, j]`` is the number of points, or their weight, in both class i and cluster j.
 
     Parameters
     ----------
@@ -62,6 +62,11 @@ def contingency_matrix(
     -------
     ndarray or sparse matrix
         A row for each class and a column for each cluster, both sorted by label.
+
+    See Also
+    --------
+    contingency : A sparse table that also keeps the labels and computes scores.
+    pair_confusion_matrix : Counts pairs of points.
 
     Examples
     --------
@@ -110,6 +115,10 @@ def pair_confusion_matrix(
 ) -> Array:
     """Count the ordered pairs of points by whether each partition joins them.
 
+    For N points the matrix is ``[[N (N - 1) - t - p + s, p - s], [t - s, s]]``. Here t, p and s are
+    the sums of ``n (n - 1)`` over the sizes n of the classes, of the clusters, and of the cells of
+    their table.
+
     Parameters
     ----------
     {labels}
@@ -121,6 +130,11 @@ def pair_confusion_matrix(
         Row 1 counts the pairs that share a class, and row 0 the others. Column 1 counts the pairs
         that share a cluster, and column 0 the others. The dtype is int64, or object (Python
         integers) beyond three billion points.
+
+    See Also
+    --------
+    rand_score : The share of the pairs that is on the diagonal.
+    contingency_matrix : Counts points.
 
     References
     ----------
@@ -145,6 +159,10 @@ def pair_confusion_matrix(
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:
     """Compute the mutual information that a table's partitions would have by chance.
 
+    For N points it is the sum of ``P(n) (n / N) ln(n N / (a b))`` over each class, each cluster and
+    each overlap n. Here a and b are their sizes, and P(n) is the hypergeometric chance that they
+    share n points.
+
     Parameters
     ----------
     contingency : array-like or sparse matrix
@@ -156,6 +174,11 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
     -------
     float
         The mean mutual information, in nats, over all partitions with the same cluster sizes.
+
+    See Also
+    --------
+    adjusted_mutual_info_score : Takes this from the mutual information.
+    contingency_matrix : Makes the table.
 
     References
     ----------

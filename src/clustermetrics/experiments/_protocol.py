@@ -115,7 +115,7 @@ def run(
     References
     ----------
     - Yang et al. (2025). Automatically identify and rectify: robust deep contrastive multi-view
-      clustering in noisy scenarios. arXiv:2505.21387.
+      clustering in noisy scenarios. ICML, PMLR 267, 71383-71404.
 
     Examples
     --------
