@@ -115,15 +115,19 @@ void check_matching(Runtime& runtime) {
 }
 
 void check_sums(Runtime& runtime) {
-    const Table<Whole> table = table_of({0, 0, 1, 1}, {0, 1, 0, 1}, Column(4, kWide), runtime);
-    const PairCounts pairs = count_pairs(table, runtime);
-    expect(pairs.same_cell == (Int128(1) << 82) - Int128(4 * kWide) &&
-               pairs.same_row == (Int128(1) << 83) - Int128(4 * kWide),
-           "pairs are counted exactly beyond 2**64");
+    // The pairs of the first table fit in 64 bits, and those of the second do not.
+    for (const int bits : {20, 40}) {
+        const Whole cell = Whole{1} << bits;
+        const Table<Whole> table = table_of({0, 0, 1, 1}, {0, 1, 0, 1}, Column(4, cell), runtime);
+        const PairCounts pairs = count_pairs(table, runtime);
+        expect(pairs.same_cell == (Int128(4) << 2 * bits) - Int128(4 * cell) &&
+                   pairs.same_row == (Int128(8) << 2 * bits) - Int128(4 * cell),
+               "pairs are counted exactly");
 
-    const Entropies found = entropies(table, runtime);
-    expect(std::abs(found.rows - std::log(2.0)) < 1e-15 && found.mutual == 0,
-           "independent halves have one bit each, and share none");
+        const Entropies found = entropies(table, runtime);
+        expect(std::abs(found.rows - std::log(2.0)) < 1e-15 && found.mutual == 0,
+               "independent halves have one bit each, and share none");
+    }
 
     // In floating point, each 1 would be lost beside the first term.
     const double sum =
