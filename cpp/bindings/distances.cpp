@@ -110,7 +110,7 @@ py::object find_moments(const py::tuple& given, const py::array& codes, std::siz
         const Coordinates<T> points = points_of<T>(given);
         const Codes own = codes_of(codes, points.size, clusters);
         Moments found = call_core(points.size * points.d, threads, [&](Runtime& runtime) {
-            return moments_of(points, Members(own, clusters, runtime), runtime);
+            return moments_of(points, own, clusters, runtime);
         });
         return py::make_tuple(take_array<std::int32_t>(std::move(found.anchor_rows)),
                               take_array<std::int32_t>(std::move(found.offset_rows)),
@@ -143,14 +143,13 @@ py::object with_clusters(const py::tuple& given, const py::array& codes, const p
 
 py::object sum_distances_to_centroids(const py::tuple& given, const py::array& codes,
                                       const py::tuple& clusters, int threads) {
-    return with_clusters(
-        given, codes, clusters, [&](const auto& points, Codes own, const auto& centroids) {
-            return take_array<double>(
-                call_core(points.size * points.d, threads, [&](Runtime& runtime) {
-                    return distances_to_centroids(points, Members(own, centroids.count(), runtime),
-                                                  centroids, runtime);
-                }));
-        });
+    return with_clusters(given, codes, clusters,
+                         [&](const auto& points, Codes own, const auto& centroids) {
+                             return take_array<double>(
+                                 call_core(points.size * points.d, threads, [&](Runtime& runtime) {
+                                     return distances_to_centroids(points, own, centroids, runtime);
+                                 }));
+                         });
 }
 
 py::object sum_squares_between(const py::tuple& clusters, int threads) {
@@ -232,7 +231,7 @@ py::object sum_visits(const py::tuple& given, const py::array& codes, const py::
             return take_array<double>(call_long(threads, [&](Runtime& runtime) {
                 const Members members(own, centroids.count(), runtime);
                 Progress progress;
-                PairSums<T> sums(points, members, centroids, 0, progress, runtime);
+                PairSums<T> sums(points, members, nullptr, centroids, 0, progress, runtime);
                 return sums.of_visits(visits, queries, counted_up(queries.size));
             }));
         });

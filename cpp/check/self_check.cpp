@@ -189,7 +189,7 @@ void check_silhouette(std::size_t d, double tolerance, Runtime& runtime) {
     const Coordinates<T> points{values.data(), kPoints, d, 1, false};
     const MeanDistances expected = brute_force_distances(points, codes, kClusters);
 
-    const Moments moments = moments_of(points, Members(codes, kClusters, runtime), runtime);
+    const Moments moments = moments_of(points, codes, kClusters, runtime);
     const Centroids<T> centroids{
         points,        moments.anchor_rows, moments.offset_rows, moments.offsets.data(),
         moments.sizes, moments.variances};

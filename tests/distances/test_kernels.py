@@ -126,9 +126,34 @@ def test_each_stage_skips_more_than_the_last(dtype):
     X = (blobs(rng, labels, 80) / 8 + rng.normal(size=(1200, 80))).astype(dtype)
     pairs = {stage: forced(X, labels, stage)[1] for stage in STAGES}
     assert pairs["none"] == pytest.approx(1200**2 / 2, rel=0.01)
-    assert 1200**2 * 0.9 < pairs["centroids"] > 1.5 * pairs["axes"] > 1.5 * pairs["factor"]
+    assert pairs["centroids"] > 1.5 * pairs["axes"] > 1.5 * pairs["factor"]
     tiny = np.arange(1200) // 3
     assert forced(X, tiny, "members")[1] * 50 < forced(X, tiny, "centroids")[1]
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_equal_points_are_measured_once(stage):
+    rng = np.random.default_rng(0)
+    X, labels = rng.integers(4, size=(900, 3)).astype("f4"), np.arange(900) % 3
+    X[labels == 2] = 1
+    found, pairs = forced(X, labels, stage)
+    assert found == pytest.approx(brute_force.silhouettes(X, labels), abs=1e-6)
+    assert pairs < 2 * (64 + 64 + 1) ** 2
+
+
+def test_points_that_visit_each_other_share_the_distance():
+    X, labels = np.random.default_rng(0).normal(size=(600, 5)), np.arange(600) % 2
+    found, pairs = forced(X, labels, "centroids")
+    assert found == pytest.approx(brute_force.silhouettes(X, labels), abs=1e-10)
+    assert pairs == pytest.approx(600**2 / 2, rel=0.01)
+
+
+def test_a_giant_among_many_small_clusters():
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(np.append(np.zeros(4500, int), np.arange(2400) // 2))
+    X = blobs(rng, labels, 2) + 1e6
+    found = cm.evaluate_internal(X, labels, ["calinski_harabasz", "davies_bouldin"])
+    assert found == pytest.approx(brute_force.ratios(X, labels), rel=1e-9)
 
 
 @pytest.mark.parametrize("stage", STAGES)

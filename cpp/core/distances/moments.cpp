@@ -1,48 +1,135 @@
 #include "distances/moments.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace clustermetrics {
 namespace {
 
-// If a segment starts at an outlier, its variance loses at most this factor in precision.
-constexpr std::size_t kSegment = 2048;
+// If a part starts at an outlier, its variance loses at most its size as a factor in precision.
+constexpr std::size_t kSegment = 2048, kStretch = 16384;
+// Up to so many coordinates of all centroids, X is read in order, several times as fast as by
+// gathering each cluster's rows.
+constexpr std::size_t kMostStreamed = 16384;
 
-// Calls body(cluster, rows, place, scratch) for each segment, with scratch for 3 rows. `place` is
-// that of the segment's first row among all members.
-template <class Body>
-void for_segments(const Members& members, std::size_t d, Runtime& runtime, const Body& body) {
-    const std::size_t size = members.all().size();
-    runtime.for_tasks(
-        ceil_div(size, kSegment), runtime.workers_for(size * d), [&](auto task, auto) {
-            // The segments that start in this stretch.
-            const std::size_t begin = task * kSegment, end = std::min(size, begin + kSegment);
-            std::size_t cluster = 0;
-            for (std::size_t step = std::bit_floor(members.clusters()); step > 0; step /= 2) {
-                const std::size_t next = cluster + step;
-                if (next < members.clusters() && members.start(next) <= begin) cluster = next;
+// The sums of some members of one cluster, measured from the first of them.
+template <class T>
+class Part {
+public:
+    static constexpr std::size_t kRows = 3;  // of d numbers, that it needs
+
+    Part(const Coordinates<T>& points, double* room)
+        : points_(points), first_(room), sums_(room + points.d), squares_(room + 2 * points.d) {}
+
+    void add(Index row, double* scratch) {
+        const std::size_t d = points_.d;
+        const auto add_gaps = [=, first = first_, sums = sums_, squares = squares_](auto* point,
+                                                                                    double scale) {
+            for (std::size_t j = 0; j < d; ++j) {
+                const double gap = point[j] * scale - first[j];
+                sums[j] += gap;
+                squares[j] += gap * gap;
             }
-            Buffer<double> scratch(3 * d);
-            for (; cluster < members.clusters() && members.start(cluster) < end; ++cluster) {
-                const std::size_t start = members.start(cluster);
-                const std::size_t skipped = round_up(std::max(begin, start) - start, kSegment);
-                if (skipped >= members.size(cluster) || start + skipped >= end) continue;
-                const Rows rest = members.of(cluster).subspan(skipped);
-                const Rows rows = rest.first(std::min(rest.size(), kSegment));
-                vectorized(
-                    [&, room = scratch.data()] { body(cluster, rows, start + skipped, room); });
-            }
+        };
+        if (size_++ == 0) {
+            anchor_ = row;
+            zeros_ = points_.load(row, first_) == 0;
+            std::fill_n(sums_, 2 * d, 0.0);
+        } else if (points_.unit) {
+            zeros_ += points_.load(row, scratch) == 0;
+            add_gaps(scratch, 1);
+        } else {
+            add_gaps(points_.row(row), points_.scale);
+        }
+    }
+
+    // By the rule of Chan, Golub and LeVeque. Until the end, the variances are sums of squares.
+    void merge_into(Moments& found, std::size_t cluster, double* scratch) const {
+        if (size_ == 0) return;
+        const std::size_t d = points_.d;
+        const double size = size_,
+                     before = std::exchange(found.sizes[cluster], found.sizes[cluster] + size);
+        const double within =
+            sum_over(d, [this](std::size_t j) { return squares_[j]; }) -
+            sum_over(d, [this](std::size_t j) { return square(sums_[j]); }) / size;
+        found.variances[cluster] += std::max(0.0, within) + zeros_;
+        if (before == 0) found.anchor_rows[cluster] = anchor_;
+        if (found.offset_rows[cluster] == 0) return;
+        points_.load(found.anchor_rows[cluster], scratch);
+        double* offset = &found.offsets[found.offset_rows[cluster] * d];
+        const double share = size / (size + before);
+        for (std::size_t j = 0; j < d; ++j) {
+            scratch[j] = (first_[j] - scratch[j]) + sums_[j] / size - offset[j];
+            offset[j] += scratch[j] * share;
+        }
+        found.variances[cluster] +=
+            sum_over(d, [=](std::size_t j) { return square(scratch[j]); }) * share * before;
+    }
+
+private:
+    const Coordinates<T>& points_;
+    double *first_, *sums_, *squares_;
+    Index anchor_ = kNoIndex, size_ = 0, zeros_ = 0;
+};
+
+// Each stretch of X has a part for each cluster. Threads fill some stretches, which are then
+// merged.
+template <class T>
+void add_in_order(const Coordinates<T>& points, Codes codes, Moments& found, Runtime& runtime) {
+    const std::size_t d = points.d, clusters = found.sizes.size(), each = Part<T>::kRows * d;
+    const unsigned workers = runtime.workers_for(codes.size() * d);
+    const std::size_t at_once =
+        std::min<std::size_t>(2 * workers, ceil_div(codes.size(), kStretch));
+    Buffer<double> room(at_once * clusters * each), scratch(d);
+    for (std::size_t begin = 0; begin < codes.size(); begin += at_once * kStretch) {
+        std::vector<Part<T>> parts;
+        for (std::size_t i = 0; i < at_once * clusters; ++i)
+            parts.emplace_back(points, &room[i * each]);
+        runtime.for_tasks(at_once, workers, [&](std::size_t task, unsigned) {
+            Buffer<double> own(d);
+            const std::size_t first = begin + task * kStretch;
+            vectorized([=, of_cluster = &parts[task * clusters], point = own.data()] {
+                for (std::size_t i = first; i < std::min(codes.size(), first + kStretch); ++i) {
+                    points.prefetch_after(i);
+                    if (codes[i] != kNoIndex) of_cluster[codes[i]].add(Index(i), point);
+                }
+            });
         });
+        vectorized([&] {
+            for (std::size_t i = 0; i < parts.size(); ++i)
+                parts[i].merge_into(found, i % clusters, scratch.data());
+        });
+        runtime.check();
+    }
 }
 
-// At most one segment that is not its cluster's first starts in each stretch of kSegment rows.
-template <class Body>
-void for_later_segments(const Members& members, Runtime& runtime, const Body& body) {
-    runtime.in_order(members.clusters(), [&](std::size_t cluster) {
-        for (std::size_t before = kSegment; before < members.size(cluster); before += kSegment) {
-            body(cluster, before, (members.start(cluster) + before) / kSegment);
-        }
-    });
+// Each cluster is one thread's, which takes a segment of its members at a time.
+template <class T>
+void add_by_cluster(const Coordinates<T>& points, const Members& members, Moments& found,
+                    Runtime& runtime) {
+    constexpr std::size_t kClustersPerTask = 8;
+    const std::size_t d = points.d, clusters = members.clusters();
+    runtime.for_tasks(ceil_div(clusters, kClustersPerTask), runtime.workers_for(points.size * d),
+                      [&](std::size_t task, unsigned) {
+                          Buffer<double> room((Part<T>::kRows + 1) * d);
+                          for (std::size_t c = task * kClustersPerTask;
+                               c < std::min(clusters, (task + 1) * kClustersPerTask); ++c) {
+                              const Rows rows = members.of(c);
+                              for (std::size_t begin = 0; begin < rows.size(); begin += kSegment) {
+                                  if (begin != 0) runtime.check();
+                                  vectorized([&, scratch = room.data()] {
+                                      Part<T> part(points, scratch + d);
+                                      for (std::size_t i = begin;
+                                           i < std::min(rows.size(), begin + kSegment); ++i) {
+                                          points.prefetch_after(members.all(),
+                                                                members.start(c) + i);
+                                          part.add(rows[i], scratch);
+                                      }
+                                      part.merge_into(found, c, scratch);
+                                  });
+                              }
+                          }
+                      });
 }
 
 }  // namespace
@@ -68,79 +155,57 @@ double largest_magnitude(std::span<const T> values, Runtime& runtime) {
 }
 
 template <class T>
-Moments moments_of(const Coordinates<T>& points, const Members& members, Runtime& runtime) {
-    const std::size_t d = points.d, stretches = ceil_div(members.all().size(), kSegment);
-    Moments found;
-    Index n_offsets = 1;
-    runtime.in_order(members.clusters(), [&](std::size_t cluster) {
-        require(members.size(cluster) > 0, "A cluster is empty.");
-        found.anchor_rows.push_back(members.of(cluster)[0]);
-        found.offset_rows.push_back(members.size(cluster) > 1 ? n_offsets++ : 0);
-        found.sizes.push_back(static_cast<double>(members.size(cluster)));
+Moments moments_of(const Coordinates<T>& points, Codes codes, std::size_t clusters,
+                   Runtime& runtime) {
+    Moments found{Buffer<Index>(clusters),
+                  Buffer<Index>(clusters),
+                  {},
+                  Buffer<double>(clusters, 0.0),
+                  Buffer<double>(clusters, 0.0)};
+    // The parts of a stretch should stay in the second cache.
+    if (clusters * (points.d + 16) <= kMostStreamed) {
+        std::iota(found.offset_rows.begin(), found.offset_rows.end(), Index{1});
+        runtime.assign_zeros(found.offsets, (clusters + 1) * points.d);
+        add_in_order(points, codes, found, runtime);
+    } else {
+        const Members members(codes, clusters, runtime);
+        Index used = 0;
+        runtime.in_order(clusters,
+                         [&](auto c) { found.offset_rows[c] = members.size(c) > 1 ? ++used : 0; });
+        runtime.assign_zeros(found.offsets, (used + std::size_t{1}) * points.d);
+        add_by_cluster(points, members, found, runtime);
+    }
+    runtime.in_order(clusters, [&](std::size_t c) {
+        require(found.sizes[c] > 0, "A cluster is empty.");
+        found.variances[c] /= found.sizes[c];
     });
-    found.offsets.resize(n_offsets * d);
-    std::fill_n(found.offsets.data(), d, 0.0);
-    found.variances.resize(members.clusters());
-    Buffer<double> later_offsets(stretches * d), later_squares(stretches);
-
-    for_segments(members, d, runtime, [&](auto cluster, Rows rows, auto place, double* scratch) {
-        double *first = scratch, *point = scratch + d, *sums = scratch + 2 * d;
-        double zeros = points.load(rows[0], first) == 0, squares = 0;
-        std::fill_n(sums, d, 0.0);
-        for (std::size_t i = 1; i < rows.size(); ++i) {
-            points.prefetch_after(rows, i);
-            zeros += points.load(rows[i], point) == 0;
-            for (std::size_t j = 0; j < d; ++j) sums[j] += point[j] -= first[j];
-            squares += sum_over(d, [=](std::size_t j) { return square(point[j]); });
-        }
-        const auto size = static_cast<double>(rows.size());
-        squares -= sum_over(d, [=](std::size_t j) { return square(sums[j]); }) / size;
-        const bool is_first = place == members.start(cluster);
-        (is_first ? found.variances[cluster] : later_squares[place / kSegment]) =
-            std::max(0.0, squares) + zeros;
-        if (members.size(cluster) == 1) return;
-        points.load(found.anchor_rows[cluster], point);
-        double* offset = is_first ? &found.offsets[found.offset_rows[cluster] * d]
-                                  : &later_offsets[place / kSegment * d];
-        for (std::size_t j = 0; j < d; ++j) offset[j] = (first[j] - point[j]) + sums[j] / size;
-    });
-
-    for_later_segments(members, runtime, [&](auto cluster, std::size_t before, auto stretch) {
-        const auto size = static_cast<double>(std::min(kSegment, members.size(cluster) - before));
-        const double share = size / (size + static_cast<double>(before));
-        double* offset = &found.offsets[found.offset_rows[cluster] * d];
-        double gap = 0;
-        for (std::size_t j = 0; j < d; ++j) {
-            const double step = later_offsets[stretch * d + j] - offset[j];
-            offset[j] += step * share;
-            gap += step * step;
-        }
-        found.variances[cluster] +=
-            later_squares[stretch] + gap * share * static_cast<double>(before);
-    });
-    runtime.in_order(members.clusters(), [&](auto c) { found.variances[c] /= found.sizes[c]; });
     return found;
 }
 
 template <class T>
-Buffer<double> distances_to_centroids(const Coordinates<T>& points, const Members& members,
+Buffer<double> distances_to_centroids(const Coordinates<T>& points, Codes codes,
                                       const Centroids<T>& centroids, Runtime& runtime) {
-    const std::size_t d = points.d;
-    Buffer<double> sums(members.clusters(), 0.0), later(ceil_div(members.all().size(), kSegment));
-    for_segments(members, d, runtime, [&](auto cluster, Rows rows, auto place, double* anchor) {
-        centroids.anchors.load(centroids.anchor_rows[cluster], anchor);
-        const double *offset = centroids.offset(cluster), scale = points.scale;
-        double sum = 0;
-        for (std::size_t i = 0; i < rows.size(); ++i) {
-            points.prefetch_after(rows, i);
-            const T* row = points.row(rows[i]);
-            sum += std::sqrt(sum_over(
-                d, [=](std::size_t j) { return square(row[j] * scale - anchor[j] - offset[j]); }));
-        }
-        (place == members.start(cluster) ? sums[cluster] : later[place / kSegment]) = sum;
+    const std::size_t d = points.d, step = ceil_div(Runtime::kTaskSize, d);
+    Buffer<double> distances(codes.size()), sums(centroids.count(), 0.0);
+    runtime.for_tasks(ceil_div(codes.size(), step), runtime.workers_for(codes.size() * d),
+                      [&](std::size_t task, unsigned) {
+                          vectorized([=, out = distances.data(), scale = points.scale] {
+                              for (std::size_t i = task * step;
+                                   i < std::min(codes.size(), (task + 1) * step); ++i) {
+                                  points.prefetch_after(i);
+                                  if (codes[i] == kNoIndex) continue;
+                                  const T *row = points.row(i),
+                                          *anchor = centroids.anchor(codes[i]);
+                                  const double* offset = centroids.offset(codes[i]);
+                                  out[i] = std::sqrt(sum_over(d, [=](std::size_t j) {
+                                      return square(row[j] * scale - anchor[j] * scale - offset[j]);
+                                  }));
+                              }
+                          });
+                      });
+    runtime.in_order(codes.size(), [&](std::size_t i) {
+        if (codes[i] != kNoIndex) sums[codes[i]] += distances[i];
     });
-    for_later_segments(members, runtime,
-                       [&](auto cluster, auto, auto stretch) { sums[cluster] += later[stretch]; });
     return sums;
 }
 
@@ -165,11 +230,11 @@ double squares_between(const Centroids<T>& centroids, Runtime& runtime) {
     return squares;
 }
 
-#define INSTANTIATE(T)                                                                    \
-    template double largest_magnitude(std::span<const T>, Runtime&);                      \
-    template Moments moments_of(const Coordinates<T>&, const Members&, Runtime&);         \
-    template Buffer<double> distances_to_centroids(const Coordinates<T>&, const Members&, \
-                                                   const Centroids<T>&, Runtime&);        \
+#define INSTANTIATE(T)                                                                \
+    template double largest_magnitude(std::span<const T>, Runtime&);                  \
+    template Moments moments_of(const Coordinates<T>&, Codes, std::size_t, Runtime&); \
+    template Buffer<double> distances_to_centroids(const Coordinates<T>&, Codes,      \
+                                                   const Centroids<T>&, Runtime&);    \
     template double squares_between(const Centroids<T>&, Runtime&);
 INSTANTIATE(float)
 INSTANTIATE(double)

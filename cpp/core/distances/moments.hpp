@@ -1,7 +1,7 @@
 // The centroid and the spread of each cluster, in one pass over the points.
 //
-// A cluster is cut into segments of a fixed length, each summed from its own first point, and
-// merged in order as by Chan, Golub and LeVeque. So no bit depends on the threads.
+// A cluster is cut into parts by the data alone. Each is summed from its own first point, and
+// they are merged in order. So no bit depends on the threads.
 #pragma once
 
 #include "distances/points.hpp"
@@ -21,11 +21,12 @@ double largest_magnitude(std::span<const T> values, Runtime& runtime);
 
 // No cluster may be empty.
 template <class T>
-Moments moments_of(const Coordinates<T>& points, const Members& members, Runtime& runtime);
+Moments moments_of(const Coordinates<T>& points, Codes codes, std::size_t clusters,
+                   Runtime& runtime);
 
 // For each cluster, the sum of its members' distances to its centroid.
 template <class T>
-Buffer<double> distances_to_centroids(const Coordinates<T>& points, const Members& members,
+Buffer<double> distances_to_centroids(const Coordinates<T>& points, Codes codes,
                                       const Centroids<T>& centroids, Runtime& runtime);
 
 // The sum over the points of the squared distance from their centroid to the mean of all.

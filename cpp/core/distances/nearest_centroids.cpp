@@ -37,12 +37,12 @@ void visit_in_rounds(const Screen<T>& screen, const Coordinates<T>& points, Rows
 
 template <class T>
 Candidates<T> likely_nearest(const Coordinates<T>& points, Codes codes, Rows rows,
-                             const Centroids<T>& centroids, Runtime& runtime) {
+                             const Centroids<T>& centroids, std::size_t least_size,
+                             Runtime& runtime) {
     constexpr T kFar = std::numeric_limits<T>::max();
-    Candidates<T> found{Buffer<Index>(rows.size(), 0), Buffer<T>(rows.size(), kFar)};
+    Candidates<T> found{Buffer<Index>(rows.size(), kNoIndex), Buffer<T>(rows.size(), kFar)};
     Buffer<T> least(rows.size(), kFar);
-    Screen<T> screen(centroids);
-    screen.for_centroids(centroids, [&] {
+    for_centroids(centroids, least_size, [&](const Screen<T>& screen) {
         screen.scan(0, rows.size(), runtime, screen.loader(points, rows), [&](auto& tile) {
             T best[kLanes], second[kLanes];
             Tag<T> own[kLanes], winner[kLanes];
@@ -88,7 +88,7 @@ MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Cent
         return centroids.squared_distance(point, cluster, scratch) + centroids.variances[cluster];
     };
 
-    const Candidates<T> likely = likely_nearest(points, codes, rows, centroids, runtime);
+    const Candidates<T> likely = likely_nearest(points, codes, rows, centroids, 0, runtime);
     MeanDistances found(codes.size());
     const std::size_t step = ceil_div(Runtime::kTaskSize, d);
     runtime.for_tasks(ceil_div(rows.size(), step), runtime.workers_for(rows.size() * d),
@@ -103,7 +103,9 @@ MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Cent
                                   const double own = mean_square(point, codes[row], point + d);
                                   found.own[row] = size > 1 ? own * size / (size - 1) : 0;
                                   found.nearest[row] =
-                                      mean_square(point, likely.clusters[i], point + d);
+                                      likely.clusters[i] == kNoIndex
+                                          ? std::numeric_limits<double>::infinity()
+                                          : mean_square(point, likely.clusters[i], point + d);
                                   // A row of zeros has no direction, and is equally far from all.
                                   if (is_zero) found.own[row] = found.nearest[row] = 0;
                               }
@@ -116,8 +118,7 @@ MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Cent
             doubtful.push_back(rows[i]);
     });
     if (doubtful.empty()) return found;
-    Screen<T> screen(centroids);
-    screen.for_centroids(centroids, [&] {
+    for_centroids(centroids, 0, [&](const Screen<T>& screen) {
         screen.scan(0, doubtful.size(), runtime, screen.loader(points, doubtful), [&](auto& tile) {
             T limits[kLanes] = {};
             const Index* own = &doubtful[tile.first];
@@ -146,16 +147,7 @@ void visit_within(const Coordinates<T>& points, Codes codes, Rows rows,
                   const Centroids<T>& centroids, std::span<const double> limits,
                   std::size_t least_size, Buffer<Visit>& visits, Runtime& runtime,
                   const std::function<void()>& drain) {
-    Buffer<Index> clusters;
-    runtime.in_order(centroids.count(), [&](std::size_t c) {
-        if (centroids.sizes[c] >= static_cast<double>(least_size)) clusters.push_back(Index(c));
-    });
-    Screen<T> screen(centroids);
-    for (std::size_t begin = 0; begin < clusters.size(); begin += screen.kTargets) {
-        screen.set_targets(begin, std::min(clusters.size(), begin + screen.kTargets),
-                           [&](std::size_t i, double* out) {
-                               centroids.load_from(screen.origin(), clusters[i], out);
-                           });
+    for_centroids(centroids, least_size, [&](const Screen<T>& screen) {
         visit_in_rounds(screen, points, rows, visits, runtime, drain, [&](auto& tile, auto& out) {
             T squares[kLanes];
             std::fill_n(squares, kLanes, std::numeric_limits<T>::lowest());
@@ -163,16 +155,16 @@ void visit_within(const Coordinates<T>& points, Codes codes, Rows rows,
                 const double limit = limits[tile.first + lane];
                 if (limit > 0) squares[lane] = rounded_up<T>(square(limit));
             }
-            tile.for_targets([&](Index target, const T* bounds) {
+            tile.for_targets([&](Index cluster, const T* bounds) {
                 tile.for_lanes_that([&](std::size_t lane) { return bounds[lane] < squares[lane]; },
                                     [&](std::size_t lane) {
                                         const auto query = static_cast<Index>(tile.first + lane);
-                                        if (codes[rows[query]] == clusters[target]) return;
-                                        out.push_back({clusters[target], query});
+                                        if (codes[rows[query]] == cluster) return;
+                                        out.push_back({cluster, query});
                                     });
             });
         });
-    }
+    });
 }
 
 template <class T>
@@ -182,7 +174,8 @@ void visit_small_within(const Coordinates<T>& points, Codes codes, Rows rows,
                         Buffer<Visit>& visits, Runtime& runtime,
                         const std::function<void()>& drain) {
     Screen<T> screen(centroids);
-    const auto find = [&](Rows batch, auto& tile, auto& out) {
+    const auto find = [&](auto& tile, auto& out) {
+        std::vector<T> means;  // of the visits
         // Each distance lies at most `doubt` above its bound, so a mean also lowers the limit.
         T limit[kLanes] = {}, doubt[kLanes], sums[kLanes] = {};
         const T largest = screen.largest_norm();
@@ -191,23 +184,30 @@ void visit_small_within(const Coordinates<T>& points, Codes codes, Rows rows,
             const T norms = std::max(tile.norms[lane] + largest, T{0});
             doubt[lane] = std::sqrt(2 * screen.looseness() * norms);
         }
-        tile.for_targets([&](Index target, const T* bounds) {
+        tile.for_targets([&](Index member, const T* bounds) {
             for (std::size_t lane = 0; lane < kLanes; ++lane) {
                 sums[lane] += std::sqrt(bounds[lane] > 0 ? bounds[lane] : 0);
             }
-            const Index cluster = codes[batch[target]];
-            if (batch[target] != members.of(cluster).back()) return;
+            const Index cluster = codes[member];
+            if (member != members.of(cluster).back()) return;
             const T share = 1 / static_cast<T>(members.size(cluster));
             tile.for_lanes_that([&](std::size_t lane) { return sums[lane] * share < limit[lane]; },
                                 [&](std::size_t lane) {
                                     const auto query = static_cast<Index>(tile.first + lane);
                                     if (codes[rows[query]] == cluster) return;
                                     out.push_back({cluster, query});
+                                    means.push_back(sums[lane] * share);
                                     const T most = sums[lane] * share + doubt[lane];
                                     limit[lane] = std::min(limit[lane], most);
                                 });
             std::fill_n(sums, kLanes, T{0});
         });
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < out.size(); ++i) {
+            out[kept] = out[i];
+            kept += means[i] <= limit[out[i].query - tile.first];
+        }
+        out.resize(kept);
     };
     for (std::size_t cluster = 0; cluster < members.clusters();) {
         Buffer<Index> batch;
@@ -216,9 +216,8 @@ void visit_small_within(const Coordinates<T>& points, Codes codes, Rows rows,
             if (own.size() < least_size) batch.insert(batch.end(), own.begin(), own.end());
         }
         if (batch.empty()) return;
-        screen.set_targets(0, batch.size(), screen.loader(points, batch));
-        visit_in_rounds(screen, points, rows, visits, runtime, drain,
-                        [&](auto& tile, auto& out) { find(batch, tile, out); });
+        screen.set_targets(batch, screen.loader(points, batch));
+        visit_in_rounds(screen, points, rows, visits, runtime, drain, find);
     }
 }
 
@@ -235,9 +234,10 @@ Buffer<double> worst_ratios(const Centroids<T>& centroids, std::span<const doubl
         return ratio_of(both, gap);
     };
     Buffer<double> worst(centroids.count(), 0.0);
-    Screen<T> screen(centroids);
-    const auto load = [&](auto c, double* out) { centroids.load_from(screen.origin(), c, out); };
-    screen.for_centroids(centroids, [&] {
+    for_centroids(centroids, 0, [&](const Screen<T>& screen) {
+        const auto load = [&](auto c, double* out) {
+            centroids.load_from(screen.origin(), c, out);
+        };
         screen.scan(0, centroids.count(), runtime, load, [&](auto& tile) {
             // In double, since ratios have any size.
             double own[kLanes] = {}, squares[kLanes] = {};
@@ -266,7 +266,7 @@ Buffer<double> worst_ratios(const Centroids<T>& centroids, std::span<const doubl
 
 #define INSTANTIATE(T)                                                                             \
     template Candidates<T> likely_nearest(const Coordinates<T>&, Codes, Rows, const Centroids<T>&, \
-                                          Runtime&);                                               \
+                                          std::size_t, Runtime&);                                  \
     template MeanDistances mean_squares(const Coordinates<T>&, Codes, const Centroids<T>&,         \
                                         Runtime&);                                                 \
     template void visit_within(const Coordinates<T>&, Codes, Rows, const Centroids<T>&,            \

@@ -24,9 +24,11 @@ struct Candidates {
     Buffer<T> runners_up;    // a lower bound on that of all the rest
 };
 
+// Among the clusters from `least_size`. A query with no such other cluster gets kNoIndex.
 template <class T>
 Candidates<T> likely_nearest(const Coordinates<T>& points, Codes codes, Rows rows,
-                             const Centroids<T>& centroids, Runtime& runtime);
+                             const Centroids<T>& centroids, std::size_t least_size,
+                             Runtime& runtime);
 
 // For all points, with squared distances.
 template <class T>

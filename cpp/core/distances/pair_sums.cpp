@@ -1,5 +1,8 @@
 #include "distances/pair_sums.hpp"
 
+#include <deque>
+#include <utility>
+
 #include "distances/kernels.hpp"
 
 namespace clustermetrics {
@@ -7,21 +10,24 @@ namespace {
 
 // The tiles that each row meets in turn stay in the second cache.
 constexpr std::size_t kTileBytes = std::size_t{1} << 17;
-// Packing a member costs as much as some 50 distances, so a block has many queries. They are read
+// Packing a member costs as much as so many distances, so a block has many queries. They are read
 // once for each packing, from the third cache.
+constexpr std::size_t kPackingCost = 32;
 constexpr std::size_t kQueryBytes = std::size_t{1} << 21, kMostQueries = 40 * kWidestTile;
 constexpr std::size_t kFewestQueries = 5 * kWidestTile;
+// Lists of the members that pay no visit in return. Each is as long as a cluster at most.
+constexpr std::size_t kMostStayers = 8;
 
 // One thread's room for packed points.
 template <class T>
 class Packer {
 public:
-    Packer(std::size_t d, Runtime& runtime)
-        : d_(d), runtime_(runtime), centre_(d, T{0}), point_(d + 2) {}
+    Packer(std::size_t d, const Index* copies, Runtime& runtime)
+        : d_(d), copies_(copies), runtime_(runtime), centre_(d, T{0}), staged_(kStaged * (d + 2)) {}
 
     void centre_on(const Centroids<T>& centroids, Index cluster) {
         // Differences of the data as it is are exact where it matters.
-        if (d_ > kMostDirectCoordinates) centroids.split(cluster, centre_.data(), point_.data());
+        if (d_ > kMostDirectCoordinates) centroids.split(cluster, centre_.data(), staged_.data());
     }
 
     void add(const Coordinates<T>& from, Rows queries, const Coordinates<T>& to, Rows members,
@@ -51,6 +57,25 @@ public:
         for (std::size_t i = 0; i < queries.size(); ++i) by_query[i] += of_rows_[i];
     }
 
+    // As `add`, for pairs so few that they would not fill the tiles.
+    void add_singly(const Coordinates<T>& from, Rows queries, const Coordinates<T>& to,
+                    Rows members, double* by_query, double* by_member) const {
+        vectorized([=, this, scale = static_cast<T>(to.scale)] {
+            for (std::size_t i = 0; i < queries.size(); ++i) {
+                from.prefetch_after(queries, i);
+                const T* query = from.row(queries[i]);
+                for (std::size_t k = 0; k < (by_query == by_member ? i : members.size()); ++k) {
+                    const T* member = to.row(members[k]);
+                    const double distance = std::sqrt(sum_over(d_, [=](std::size_t j) {
+                        return square(query[j] * scale - member[j] * scale);
+                    }));
+                    by_query[i] += distance * weight_of(members[k]);
+                    if (by_member) by_member[k] += distance * weight_of(queries[i]);
+                }
+            }
+        });
+    }
+
 private:
     void write(const Coordinates<T>& points, Rows rows, std::size_t place, T* out) const {
         points.prefetch_after(rows, place);
@@ -58,8 +83,10 @@ private:
         const auto scale = static_cast<T>(points.scale);
         for (std::size_t j = 0, d = d_; j < d; ++j) out[j] = row[j] * scale - centre[j];
         out[d_] = T(sum_over(d_, [=](std::size_t j) { return square<double>(out[j]); }) / 2);
-        out[d_ + 1] = 1;
+        out[d_ + 1] = weight_of(rows[place]);
     }
+
+    T weight_of(Index row) const { return copies_ ? static_cast<T>(copies_[row]) : T{1}; }
 
     void pack_rows(const Coordinates<T>& points, Rows rows) {
         const std::size_t padded = round_up(rows.size(), kernels_.rows), stride = d_ + 2;
@@ -73,14 +100,17 @@ private:
 
     void pack_tiles(const Coordinates<T>& points, Rows rows, std::size_t count) {
         const std::size_t width = kernels_.width, padded = round_up(count, width), size = d_ + 2;
-        T *out = scratch_space(tiles_, padded * size), *point = point_.data();
+        T* out = scratch_space(tiles_, padded * size);
         if (count < padded) std::fill_n(out + (padded - width) * size, width * size, T{0});
         vectorized([&] {
             for (std::size_t first = 0; first < count; first += width) {
-                for (std::size_t lane = 0; lane < std::min(width, count - first); ++lane) {
-                    write(points, rows, first + lane, point);
-                    T* column = out + first * size + lane;
-                    for (std::size_t j = 0; j < size; ++j) column[j * width] = point[j];
+                const std::size_t lanes = std::min(width, count - first);
+                for (std::size_t lane = 0; lane < lanes; lane += kStaged) {
+                    const std::size_t some = std::min(kStaged, lanes - lane);
+                    for (std::size_t i = 0; i < some; ++i) {
+                        write(points, rows, first + lane + i, &staged_[i * size]);
+                    }
+                    transpose(staged_.data(), some, size, out + first * size + lane, width);
                 }
             }
         });
@@ -100,10 +130,18 @@ private:
 
     Kernels<T> kernels_ = kernels<T>();
     std::size_t d_;
+    const Index* copies_;
     Runtime& runtime_;
-    Buffer<T> centre_, point_, rows_, tiles_;
+    Buffer<T> centre_, staged_, rows_, tiles_;
     Buffer<double> of_rows_, of_members_;
 };
+
+// Whether pairs are measured sooner one by one than in tiles. The costs are in multiply-adds.
+bool is_scant(std::size_t queries, std::size_t members, std::size_t d) {
+    const std::size_t padded = round_up(queries, 8) * round_up(members, kWidestTile);
+    const std::size_t in_tiles = (padded + kPackingCost * (members + queries / 2 + 2)) * (d + 8);
+    return queries * members * (3 * d + 200) < in_tiles;
+}
 
 // Part `number` of `count` nearly equal ones.
 Rows part_of(Rows rows, std::size_t number, std::size_t count) {
@@ -115,13 +153,15 @@ Rows part_of(Rows rows, std::size_t number, std::size_t count) {
 }  // namespace
 
 template <class T>
-PairSums<T>::PairSums(const Coordinates<T>& points, const Members& members,
+PairSums<T>::PairSums(const Coordinates<T>& points, const Members& members, const Index* copies,
                       const Centroids<T>& centroids, std::size_t block, Progress& progress,
                       Runtime& runtime)
     : points_(points),
       members_(members),
+      copies_(copies),
       centroids_(centroids),
       block_(block),
+      is_forced_(block != 0),
       progress_(progress),
       runtime_(runtime) {
     if (block != 0) return;
@@ -141,42 +181,121 @@ Buffer<double> PairSums<T>::of_visits(std::span<const Visit> visits, const Coord
     for (std::size_t begin = 0, end = 0; begin < visits.size(); begin = end) {
         const Index cluster = visits[begin].cluster;
         while (end < visits.size() && visits[end].cluster == cluster) ++end;
-        const std::size_t parts = ceil_div(end - begin, block_);
-        for (std::size_t number = 0; number < parts; ++number) {
-            const Rows part = part_of(Rows(visitors).subspan(begin, end - begin), number, parts);
-            double* own = sums.data() + (part.data() - visitors.data());
-            jobs.push_back({part, members_.of(cluster), cluster, own, nullptr});
-        }
+        const Rows own = Rows(visitors).subspan(begin, end - begin);
+        plan(jobs, {own, members_.of(cluster), cluster, &sums[begin], nullptr});
         if (jobs.size() >= Runtime::kTaskSize) run(jobs, queries);
     }
     run(jobs, queries);
     return sums;
 }
 
-// In each round every block meets one other, so no two jobs add to the same sums.
+template <class T>
+Buffer<double> PairSums<T>::of_members_visits(std::span<const Visit> visits, Codes codes) {
+    const Rows rows = members_.all();
+    Buffer<double> sums(visits.size(), 0.0);
+    Buffer<Index> visitors(visits.size());
+    runtime_.in_order(visits.size(), [&](std::size_t i) { visitors[i] = rows[visits[i].query]; });
+    // The visitors of one cluster that come from another lie together, in the order of its members.
+    const auto party = [&](Index host, Index home) {
+        const auto at = [&](std::size_t query) {
+            const auto is_before = [=](Visit x) {
+                return std::pair(x.cluster, std::size_t{x.query}) < std::pair(host, query);
+            };
+            return std::size_t(std::partition_point(visits.begin(), visits.end(), is_before) -
+                               visits.begin());
+        };
+        const std::size_t begin = at(members_.start(home));
+        return Rows(visitors).subspan(begin, at(members_.start(home + 1)) - begin);
+    };
+    const auto sums_of = [&](Rows some) { return sums.data() + (some.data() - visitors.data()); };
+    std::vector<Job> jobs, mutual;
+    std::deque<Buffer<Index>> stayers;
+    for (std::size_t begin = 0, next = 0; next < visits.size();) {
+        const Index host = visits[next].cluster, home = codes[visitors[next]];
+        const auto plan_up_to = [&](std::size_t end) {
+            const Rows some = Rows(visitors).subspan(begin, end - begin);
+            plan(jobs, {some, members_.of(host), host, sums_of(some), nullptr});
+        };
+        std::size_t end = next;
+        while (end < visits.size() && visits[end].cluster == host && codes[visitors[end]] == home)
+            ++end;
+        const Rows guests = Rows(visitors).subspan(next, end - next);
+        // Both clusters are then packed once more.
+        const std::size_t cost =
+            is_forced_ ? 0 : 2 * kPackingCost * (members_.size(host) + members_.size(home));
+        const Rows others = guests.size() * members_.size(host) > cost ? party(home, host) : Rows();
+        if (guests.size() * others.size() > cost) {
+            plan_up_to(next);
+            begin = end;
+            const Rows all = members_.of(host);
+            Buffer<Index>& rest = stayers.emplace_back();
+            std::set_difference(all.begin(), all.end(), others.begin(), others.end(),
+                                std::back_inserter(rest));
+            plan(jobs, {guests, rest, host, sums_of(guests), nullptr});
+            if (home < host)
+                mutual.push_back({guests, others, host, sums_of(guests), sums_of(others)});
+        }
+        next = end;
+        if (end == visits.size() || visits[end].cluster != host) {
+            plan_up_to(end);
+            begin = end;
+        }
+        if (jobs.size() < Runtime::kTaskSize && stayers.size() < kMostStayers) continue;
+        run(jobs, points_);
+        stayers.clear();
+    }
+    run(jobs, points_);
+    run_in_rounds(std::move(mutual));
+    return sums;
+}
+
 template <class T>
 void PairSums<T>::add_between(std::span<const std::pair<Index, Index>> pairs, double* sums) {
-    const auto blocks_of = [&](Index cluster) { return ceil_div(members_.size(cluster), block_); };
     const auto sums_of = [&](Rows rows) { return sums + (rows.data() - members_.all().data()); };
-    std::vector<std::pair<Index, Index>> open(pairs.begin(), pairs.end());
+    std::vector<Job> wholes;
+    for (const auto& [first, second] : pairs) {
+        const Rows ours = members_.of(first), theirs = members_.of(second);
+        wholes.push_back({ours, theirs, second, sums_of(ours), sums_of(theirs)});
+        if (wholes.size() >= Runtime::kTaskSize) run_in_rounds(std::exchange(wholes, {}));
+    }
+    run_in_rounds(std::move(wholes));
+}
+
+// Cuts a job that serves only its queries into blocks of them.
+template <class T>
+void PairSums<T>::plan(std::vector<Job>& jobs, const Job& whole) const {
+    const std::size_t parts = ceil_div(whole.queries.size(), block_);
+    for (std::size_t number = 0; number < parts; ++number) {
+        const Rows part = part_of(whole.queries, number, parts);
+        double* sums = whole.by_query + (part.data() - whole.queries.data());
+        jobs.push_back({part, whole.members, whole.cluster, sums, nullptr});
+    }
+}
+
+// For jobs that serve both ends. In each round every block meets one other, so no two threads add
+// to the same sums.
+template <class T>
+void PairSums<T>::run_in_rounds(std::vector<Job> wholes) {
+    const auto blocks_of = [&](Rows rows) { return ceil_div(rows.size(), block_); };
     std::vector<Job> jobs;
-    for (std::size_t round = 0; !open.empty(); ++round) {
-        for (const auto& [first, second] : open) {
-            const std::size_t ours = blocks_of(first), theirs = blocks_of(second);
+    for (std::size_t round = 0; !wholes.empty(); ++round) {
+        for (const Job& whole : wholes) {
+            const std::size_t ours = blocks_of(whole.queries), theirs = blocks_of(whole.members);
             const std::size_t cycle = std::max(ours, theirs);
             for (std::size_t i = 0; i < ours; ++i) {
                 const std::size_t j = (round + cycle - i) % cycle;
-                if (j >= theirs || (first == second && j < i)) continue;
-                const Rows queries = part_of(members_.of(first), i, ours);
-                const Rows others = part_of(members_.of(second), j, theirs);
+                if (j >= theirs || (whole.by_query == whole.by_member && j < i)) continue;
+                const Rows queries = part_of(whole.queries, i, ours);
+                const Rows others = part_of(whole.members, j, theirs);
                 if (queries.empty() || others.empty()) continue;
-                jobs.push_back({queries, others, second, sums_of(queries), sums_of(others)});
+                jobs.push_back({queries, others, whole.cluster,
+                                whole.by_query + (queries.data() - whole.queries.data()),
+                                whole.by_member + (others.data() - whole.members.data())});
             }
-            if (jobs.size() >= Runtime::kTaskSize) run(jobs, points_);
         }
         run(jobs, points_);
-        std::erase_if(open, [&](const auto& pair) {
-            return std::max(blocks_of(pair.first), blocks_of(pair.second)) <= round + 1;
+        std::erase_if(wholes, [&](const Job& whole) {
+            return std::max(blocks_of(whole.queries), blocks_of(whole.members)) <= round + 1;
         });
     }
 }
@@ -194,11 +313,17 @@ void PairSums<T>::run(std::vector<Job>& jobs, const Coordinates<T>& queries) {
     const unsigned workers = runtime_.workers_for(work, 2 * kProductsPerThread);
     std::vector<std::unique_ptr<Packer<T>>> packers(workers);
     runtime_.for_tasks(jobs.size(), workers, [&](std::size_t task, unsigned worker) {
-        if (!packers[worker]) packers[worker] = std::make_unique<Packer<T>>(points_.d, runtime_);
+        if (!packers[worker])
+            packers[worker] = std::make_unique<Packer<T>>(points_.d, copies_, runtime_);
         const Job& job = jobs[task];
-        packers[worker]->centre_on(centroids_, job.cluster);
-        packers[worker]->add(queries, job.queries, points_, job.members, job.by_query,
-                             job.by_member);
+        Packer<T>& packer = *packers[worker];
+        if (is_scant(job.queries.size(), job.members.size(), points_.d)) {
+            packer.add_singly(queries, job.queries, points_, job.members, job.by_query,
+                              job.by_member);
+        } else {
+            packer.centre_on(centroids_, job.cluster);
+            packer.add(queries, job.queries, points_, job.members, job.by_query, job.by_member);
+        }
         progress_.done.fetch_add(pairs_of(job), std::memory_order_relaxed);
     });
     jobs.clear();

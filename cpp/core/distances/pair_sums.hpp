@@ -13,13 +13,19 @@ namespace clustermetrics {
 template <class T>
 class PairSums {
 public:
+    // `copies` says how many points each row stands for, unless it is null.
     // `block` is the most queries that share one packing of the members, or 0 for the default.
-    PairSums(const Coordinates<T>& points, const Members& members, const Centroids<T>& centroids,
-             std::size_t block, Progress& progress, Runtime& runtime);
+    PairSums(const Coordinates<T>& points, const Members& members, const Index* copies,
+             const Centroids<T>& centroids, std::size_t block, Progress& progress,
+             Runtime& runtime);
 
     // The sum for each visit. They must be sorted by cluster, and name places among `rows`.
     Buffer<double> of_visits(std::span<const Visit> visits, const Coordinates<T>& queries,
                              Rows rows);
+
+    // The same, where the rows are all members and the visits of a cluster ascend. If two points
+    // visit each other's clusters, their distance serves both.
+    Buffer<double> of_members_visits(std::span<const Visit> visits, Codes codes);
 
     // Adds to `sums`, which follows the members' order, the distances within each pair of clusters.
     // A distance serves both of its ends. No cluster may be in two pairs, but it may pair itself.
@@ -32,12 +38,16 @@ private:
         double *by_query, *by_member;  // the same, if the queries are the members
     };
 
+    void plan(std::vector<Job>& jobs, const Job& whole) const;
+    void run_in_rounds(std::vector<Job> wholes);
     void run(std::vector<Job>& jobs, const Coordinates<T>& queries);
 
     const Coordinates<T>& points_;
     const Members& members_;
+    const Index* copies_;
     const Centroids<T>& centroids_;
     std::size_t block_;
+    bool is_forced_;
     Progress& progress_;
     Runtime& runtime_;
 };

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "base/buffer.hpp"
@@ -32,7 +33,7 @@ inline Buffer<Index> counted_up(std::size_t count) {
 template <class Term>
 auto sum_over(std::size_t count, const Term& term) {
     using Sum = decltype(term(count));
-    constexpr std::size_t kLanes = 64 / sizeof(Sum);
+    constexpr std::size_t kLanes = 16;
     Sum sum = 0;
     std::size_t j = 0;
     if (count >= kLanes) {
@@ -40,13 +41,24 @@ auto sum_over(std::size_t count, const Term& term) {
         for (; j + kLanes <= count; j += kLanes) {
             for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] += term(j + lane);
         }
-        for (std::size_t half = kLanes / 2; half > 0; half /= 2) {
-            for (std::size_t lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
-        }
-        sum = lanes[0];
+        // Written out, since compilers vectorise no loop whose bound changes.
+        for (std::size_t lane = 0; lane < 8; ++lane) lanes[lane] += lanes[lane + 8];
+        for (std::size_t lane = 0; lane < 4; ++lane) lanes[lane] += lanes[lane + 4];
+        sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
     }
     for (; j < count; ++j) sum += term(j);
     return sum;
+}
+
+// Rows are transposed so many at a time, which fill a line of the cache.
+inline constexpr std::size_t kStaged = 16;
+
+// Writes `count` rows of `size` values as columns of a tile, whose rows are `width` long.
+template <class T>
+void transpose(const T* rows, std::size_t count, std::size_t size, T* tile, std::size_t width) {
+    for (std::size_t j = 0; j < size; ++j) {
+        for (std::size_t i = 0; i < count; ++i) tile[j * width + i] = rows[i * size + j];
+    }
 }
 
 template <class T>
@@ -57,6 +69,8 @@ constexpr T square(T value) {
 // The caller's rows, read in place. `scale` is a power of two that keeps every square in range.
 template <class T>
 struct Coordinates {
+    static constexpr std::size_t kAhead = 8;  // rows between a prefetch and its use
+
     const T* data;
     std::size_t size, d;
     double scale;
@@ -66,9 +80,17 @@ struct Coordinates {
 
     // Rows of a cluster lie apart, where the processor would not look ahead by itself.
     void prefetch_after(Rows rows, std::size_t place) const {
-        constexpr std::size_t kAhead = 8, kLine = 64 / sizeof(T), kMostLines = 8;
-        if (place + kAhead >= rows.size()) return;
-        const T* ahead = row(rows[place + kAhead]);
+        if (place + kAhead < rows.size()) prefetch_row(rows[place + kAhead]);
+    }
+
+    // Even in order, it does not look far enough.
+    void prefetch_after(std::size_t point) const {
+        if (point + 2 * kAhead < size) prefetch_row(point + 2 * kAhead);
+    }
+
+    void prefetch_row(std::size_t point) const {
+        constexpr std::size_t kLine = 64 / sizeof(T), kMostLines = 32;
+        const T* ahead = row(point);
         for (std::size_t j = 0; j < std::min(d, kMostLines * kLine); j += kLine)
             prefetch(ahead + j);
         prefetch(ahead + d - 1);
@@ -102,22 +124,35 @@ private:
 // Positions sorted by their cluster, and ascending within it.
 class Members {
 public:
-    Members(Codes codes, std::size_t clusters, Runtime& runtime) : start_(clusters + 2, 0) {
+    Members(Codes codes, std::size_t clusters, Runtime& runtime) : start_(clusters + 1) {
         require(codes.size() <= kMaxClusters, "X has more than 2**31 - 1 rows, the limit.");
         // A copy, so that a thread which changes the codes meanwhile cannot overfill a cluster.
         const Buffer<Index> own(codes.begin(), codes.end());
-        runtime.in_order(own.size(), [&](std::size_t i) {
-            require(own[i] < clusters || own[i] == kNoIndex, "A point's cluster does not exist.");
-            if (own[i] != kNoIndex) ++start_[own[i] + 2];
+        // Points that are left out wrap around to counter 0. They are placed last, and cut off.
+        Buffer<Index> next(clusters + 2, 0);
+        const auto counter = [&](std::size_t i) { return &next[Index(own[i] + 1)]; };
+        runtime.for_ranges(own.size(), 1, [&](std::size_t begin, std::size_t end, unsigned) {
+            bool fit = true;
+            for (std::size_t i = begin; i < end; ++i) fit &= Index(own[i] + 1) <= clusters;
+            require(fit, "A point's cluster does not exist.");
+            in_batches(
+                end - begin, [&](std::size_t i) { return counter(begin + i); },
+                [](Index* count) { ++*count; });
         });
-        for (std::size_t c = 2; c < start_.size(); ++c) start_[c] += start_[c - 1];
+        std::exclusive_scan(next.begin() + 1, next.end(), start_.begin(), Index{0});
+        std::copy(start_.begin(), start_.end(), next.begin() + 1);
+        next[0] = start_.back();
+        order_.resize(own.size());
+        runtime.for_ranges(own.size(), 1, [&](std::size_t begin, std::size_t end, unsigned) {
+            in_batches(
+                end - begin,
+                [&](std::size_t i) { return std::pair(counter(begin + i), begin + i); },
+                [out = order_.data()](auto point) { out[(*point.first)++] = Index(point.second); });
+        });
         order_.resize(start_.back());
-        runtime.in_order(own.size(), [&](std::size_t i) {
-            if (own[i] != kNoIndex) order_[start_[own[i] + 1]++] = static_cast<Index>(i);
-        });
     }
 
-    std::size_t clusters() const { return start_.size() - 2; }
+    std::size_t clusters() const { return start_.size() - 1; }
     std::size_t start(std::size_t cluster) const { return start_[cluster]; }
     std::size_t size(std::size_t cluster) const { return start_[cluster + 1] - start_[cluster]; }
     Rows of(std::size_t cluster) const { return all().subspan(start(cluster), size(cluster)); }
@@ -133,12 +168,13 @@ template <class T>
 struct Centroids {
     Coordinates<T> anchors;
     Rows anchor_rows;
-    Rows offset_rows;  // all singletons share a row of zeros
+    Rows offset_rows;  // singletons may share a row of zeros
     const double* offsets;
     std::span<const double> sizes;
     std::span<const double> variances;  // the mean squared distance of the members
 
     std::size_t count() const { return sizes.size(); }
+    const T* anchor(std::size_t c) const { return anchors.row(anchor_rows[c]); }
     const double* offset(std::size_t c) const { return offsets + offset_rows[c] * anchors.d; }
 
     // Writes the centroid less `origin`.
@@ -157,10 +193,9 @@ struct Centroids {
 
     // As the sum of two numbers of the points' type.
     void split(std::size_t c, T* high, T* low) const {
-        const T* anchor = anchors.row(anchor_rows[c]);
         const double* rest = offset(c);
         for (std::size_t j = 0; j < anchors.d; ++j) {
-            const double scaled = anchor[j] * anchors.scale;
+            const double scaled = anchor(c)[j] * anchors.scale;
             high[j] = static_cast<T>(scaled + rest[j]);
             low[j] = static_cast<T>((scaled - high[j]) + rest[j]);
         }

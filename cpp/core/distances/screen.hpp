@@ -5,6 +5,8 @@
 // which pairs need no closer look. The origin is a median of the centroids, which no outlier moves.
 #pragma once
 
+#include <optional>
+
 #include "distances/kernels.hpp"
 #include "distances/points.hpp"
 
@@ -21,7 +23,7 @@ public:
 
     explicit Screen(const Centroids<T>& centroids)
         : d_(centroids.anchors.d), origin_(d_, 0.0), kernels_(kernels<T>()) {
-        constexpr std::size_t kMostSampled = 31;
+        constexpr std::size_t kMostSampled = 7;
         const std::size_t count = std::min(centroids.count(), kMostSampled);
         Buffer<double> sample(count * d_), column(count);
         for (std::size_t i = 0; i < count; ++i) {
@@ -48,30 +50,20 @@ public:
         };
     }
 
-    // load(i, out) writes point i less the origin.
+    // load(i, out) writes the point of names[i], less the origin.
     template <class Load>
-    void set_targets(std::size_t begin, std::size_t end, const Load& load) {
-        first_target_ = begin;
-        norms_.resize(end - begin);
+    void set_targets(Rows names, const Load& load) {
+        names_ = names;
+        norms_.resize(names.size());
         targets_.assign(round_up(norms_.size(), kernels_.rows) * d_, T{0});
         Buffer<double> point(d_);
         vectorized([&] {
             for (std::size_t i = 0; i < norms_.size(); ++i) {
-                load(begin + i, point.data());
+                load(i, point.data());
                 norms_[i] = shrunk_norm(point.data());
                 for (std::size_t j = 0; j < d_; ++j) targets_[i * d_ + j] = T(-2 * point[j]);
             }
         });
-    }
-
-    // Calls body() after setting each batch of the centroids.
-    template <class Body>
-    void for_centroids(const Centroids<T>& centroids, const Body& body) {
-        for (std::size_t begin = 0; begin < centroids.count(); begin += kTargets) {
-            set_targets(begin, std::min(centroids.count(), begin + kTargets),
-                        [&](std::size_t c, double* out) { centroids.load_from(origin(), c, out); });
-            body();
-        }
     }
 
     std::size_t n_targets() const { return norms_.size(); }
@@ -103,7 +95,10 @@ public:
         T norms[kQueries];
 
         explicit Tile(const Screen& screen)
-            : screen_(screen), queries_(screen.d_ * kQueries), scratch_(2 * screen.d_) {}
+            : screen_(screen),
+              queries_(screen.d_ * kQueries),
+              staged_(screen.d_ * kStaged),
+              scratch_(2 * screen.d_) {}
 
         double* scratch() { return scratch_.data(); }  // for two points
 
@@ -118,12 +113,15 @@ public:
             for (std::size_t lane = 0; lane < count; ++lane) {
                 load(first + lane, point);
                 norms[lane] = screen_.shrunk_norm(point);
-                T* column = queries_.data() + lane;
-                for (std::size_t j = 0; j < d; ++j) column[j * kQueries] = T(point[j]);
+                const std::size_t place = lane % kStaged;
+                for (std::size_t j = 0; j < d; ++j) staged_[place * d + j] = T(point[j]);
+                if (place + 1 < kStaged && lane + 1 < count) continue;
+                transpose(staged_.data(), place + 1, d, &queries_[lane - place], kQueries);
             }
         }
 
-        // Calls body(target, bounds) in order, with a bound for each of the kQueries lanes.
+        // Calls body(name, bounds) for each target in order, with a bound for each of the kQueries
+        // lanes.
         template <class Body>
         void for_targets(const Body& body) const {
             constexpr std::size_t kRows = kWidestTile;
@@ -142,7 +140,7 @@ public:
                     for (std::size_t lane = 0; lane < kQueries; ++lane) {
                         bounds[lane] = products[row][lane] + (own_norms[lane] + norm);
                     }
-                    body(static_cast<Index>(screen_.first_target_ + begin + row), bounds);
+                    body(screen_.names_[begin + row], bounds);
                 }
             }
         }
@@ -159,7 +157,7 @@ public:
 
     private:
         const Screen& screen_;
-        Buffer<T> queries_;
+        Buffer<T> queries_, staged_;
         Buffer<double> scratch_;
     };
 
@@ -170,11 +168,30 @@ private:
         return static_cast<T>(norm * (1 - looseness() / 2) - underflow);
     }
 
-    std::size_t d_, first_target_ = 0;
+    std::size_t d_;
+    Rows names_;
     Buffer<double> origin_;
     Kernels<T> kernels_;
     Buffer<T> targets_, norms_;
 };
+
+// Calls body(screen) with each batch of the centroids of the clusters from `least_size`.
+template <class T, class Body>
+void for_centroids(const Centroids<T>& centroids, std::size_t least_size, const Body& body) {
+    std::optional<Screen<T>> screen;
+    for (Index next = 0; next < centroids.count();) {
+        Buffer<Index> batch;
+        for (; next < centroids.count() && batch.size() < Screen<T>::kTargets; ++next) {
+            if (centroids.sizes[next] >= static_cast<double>(least_size)) batch.push_back(next);
+        }
+        if (batch.empty()) return;
+        if (!screen) screen.emplace(centroids);
+        screen->set_targets(batch, [&](std::size_t i, double* out) {
+            centroids.load_from(screen->origin(), batch[i], out);
+        });
+        body(*screen);
+    }
+}
 
 // No smaller than the value, so that a limit in the points' type lets no bound through too few.
 template <class T>

@@ -8,7 +8,7 @@ namespace {
 // Members whose products are added in T, before the sum goes on in double.
 constexpr std::size_t kMembersAtOnce = 256;
 // Any axes give a true bound, and better ones a closer bound.
-constexpr int kPowerSteps = 3;
+constexpr int kPowerSteps = 2;
 // The norm of a matrix is at most the n-th root of the Frobenius norm of its n-th power.
 constexpr int kSquarings = 3;
 
@@ -179,11 +179,11 @@ void Shape<T>::find_axes(Buffer<T> rest, Runtime& runtime) {
 template <class T>
 void Shape<T>::filter(const Coordinates<T>& points, Rows rows, const double* limits,
                       std::uint8_t* kept) const {
-    constexpr std::size_t kBatch = 96;
-    const std::size_t depth = d_ + 1, width = kernels_.width;
+    constexpr std::size_t kBatch = 48;
+    const std::size_t depth = d_ + 1, width = kernels_.width, length = round_up(depth, 16);
     const double shrink = 1 - static_cast<double>(depth + 16) * std::numeric_limits<T>::epsilon();
     // Each stage moves the rows that pass it to the front, until it has a batch for the next.
-    Buffer<T> u(2 * kBatch * depth, T{0}), products(kBatch * std::max(stride_, n_axes()));
+    Buffer<T> u(2 * kBatch * length, T{0}), products(kBatch * std::max(stride_, n_axes()));
     std::size_t places[2 * kBatch], waiting = 0;
     double means[2 * kBatch];
     const auto passes = [&](std::size_t i, const T* along, std::size_t count, double rest) {
@@ -196,9 +196,9 @@ void Shape<T>::filter(const Coordinates<T>& points, Rows rows, const double* lim
         for (std::size_t begin = 0; begin < waiting && !factor_.empty(); begin += kBatch) {
             const std::size_t count = std::min(kBatch, waiting - begin);
             for (std::size_t top = 0; top < depth; top += width) {  // the factor is triangular
-                kernels_.multiply({&u[begin * depth + top], depth, 1, &factor_[top * stride_ + top],
-                                   stride_, &products[top], stride_, round_up(count, kernels_.rows),
-                                   width, depth - top});
+                kernels_.multiply({&u[begin * length + top], length, 1,
+                                   &factor_[top * stride_ + top], stride_, &products[top], stride_,
+                                   round_up(count, kernels_.rows), width, depth - top});
             }
             for (std::size_t i = 0; i < count; ++i) {
                 kept[places[begin + i]] = passes(begin + i, &products[i * stride_], stride_, 0);
@@ -211,7 +211,7 @@ void Shape<T>::filter(const Coordinates<T>& points, Rows rows, const double* lim
             std::size_t end = waiting;
             for (; next < rows.size() && end < waiting + kBatch; ++next) {
                 points.prefetch_after(rows, next);
-                T* own = &u[end * depth];
+                T* own = &u[end * length];
                 const double norm =
                     centre(points.row(rows[next]), static_cast<T>(points.scale), own);
                 own[d_] = static_cast<T>(std::sqrt(variance_));
@@ -222,7 +222,7 @@ void Shape<T>::filter(const Coordinates<T>& points, Rows rows, const double* lim
             }
             const std::size_t begin = waiting, count = n_axes();
             if (!axes_.empty()) {
-                kernels_.multiply({&u[begin * depth], depth, 1, axes_.data(), count,
+                kernels_.multiply({&u[begin * length], length, 1, axes_.data(), count,
                                    products.data(), count, round_up(end - begin, kernels_.rows),
                                    count, depth});
             }
@@ -231,7 +231,7 @@ void Shape<T>::filter(const Coordinates<T>& points, Rows rows, const double* lim
                     kept[places[i]] = 0;
                     continue;
                 }
-                if (i != waiting) std::copy_n(&u[i * depth], depth, &u[waiting * depth]);
+                if (i != waiting) std::copy_n(&u[i * length], depth, &u[waiting * length]);
                 means[waiting] = means[i];
                 places[waiting++] = places[i];
             }

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "distances/duplicates.hpp"
 #include "distances/pair_sums.hpp"
 #include "distances/shape.hpp"
 
@@ -13,6 +14,8 @@ constexpr std::size_t kSmallCluster = 64;
 // What a visit costs besides, in distances: gathering the query, and the padding of a tile.
 constexpr double kVisitCost = 60;
 constexpr std::size_t kMostTrialQueries = 256, kPointsPerTrialQuery = 32;
+// On so few points in small clusters, a trial would cost more than it could save.
+constexpr std::size_t kMostUntried = 2048;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
 // many.
 constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;
@@ -20,6 +23,8 @@ constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;
 // room.
 constexpr std::size_t kLargestShape = 2048, kShapeBytes = std::size_t{32} << 20;
 constexpr std::size_t kQueriesPerFilter = 2048;
+// From this size, looking for duplicates costs little beside a cluster's distances.
+constexpr std::size_t kLeastSearched = 256;
 constexpr std::size_t kForcedBlock = kWidestTile;
 
 // What skipping would cost for all points, in distances.
@@ -31,7 +36,7 @@ template <class T>
 class Search {
 public:
     Search(const Coordinates<T>& points, Codes codes, const Centroids<T>& centroids,
-           Skipping skipping, Progress& progress, Runtime& runtime)
+           Skipping skipping, bool merges_duplicates, Progress& progress, Runtime& runtime)
         : points_(points),
           codes_(codes),
           centroids_(centroids),
@@ -39,8 +44,12 @@ public:
           progress_(progress),
           runtime_(runtime),
           members_(codes, centroids.count(), runtime),
-          sums_(points, members_, centroids, skipping == Skipping::automatic ? 0 : kForcedBlock,
-                progress, runtime) {}
+          duplicates_(merges_duplicates ? find_duplicates(points, members_,
+                                                          is_forced() ? 2 : kLeastSearched, runtime)
+                                        : std::nullopt),
+          distinct_(duplicates_ ? duplicates_->distinct : members_),
+          sums_(points, distinct_, duplicates_ ? duplicates_->copies.data() : nullptr, centroids,
+                is_forced() ? kForcedBlock : 0, progress, runtime) {}
 
     MeanDistances of_some(Rows rows) {
         MeanDistances found(rows.size());
@@ -56,14 +65,14 @@ public:
     }
 
     MeanDistances of_all() {
-        const Rows rows = members_.all();
-        const Skipping plan = skipping_ == Skipping::automatic ? chosen_plan() : skipping_;
+        const Rows rows = distinct_.all();
+        const Skipping plan = is_forced() ? skipping_ : chosen_plan();
         const Buffer<double> least = plan == Skipping::none
                                          ? nearest_of_all_pairs()
                                          : nearest(rows, plan == Skipping::members, nullptr);
         std::vector<std::pair<Index, Index>> pairs;
         for (Index c = 0; c < members_.clusters(); ++c) {
-            if (members_.size(c) > 1) pairs.emplace_back(c, c);
+            if (distinct_.size(c) > 1) pairs.emplace_back(c, c);
         }
         Buffer<double> sums(rows.size(), 0.0);
         sums_.add_between(pairs, sums.data());
@@ -72,16 +81,37 @@ public:
             found.own[rows[i]] = own_mean(sums[i], codes_[rows[i]]);
             found.nearest[rows[i]] = least[i];
         });
+        for (const Index row : duplicates_ ? members_.all() : Rows()) {
+            found.own[row] = found.own[duplicates_->firsts[row]];
+            found.nearest[row] = found.nearest[duplicates_->firsts[row]];
+        }
         return found;
     }
 
 private:
+    bool is_forced() const { return skipping_ != Skipping::automatic; }
+
     double own_mean(double sum, Index cluster) const {
         return members_.size(cluster) > 1 ? sum / (centroids_.sizes[cluster] - 1) : 0;
     }
 
+    // Costs are in distances.
     Skipping chosen_plan() {
-        const Rows all = members_.all();
+        const Rows all = distinct_.all();
+        const auto size = static_cast<double>(all.size()), clusters = double(members_.clusters());
+        double within = 0, in_small = 0, n_small = 0;
+        for (Index cluster = 0; cluster < members_.clusters(); ++cluster) {
+            within += square(static_cast<double>(distinct_.size(cluster))) / 2;
+            if (members_.size(cluster) >= kSmallCluster) continue;
+            in_small += centroids_.sizes[cluster];
+            ++n_small;
+        }
+        // Centroids are screened twice, and members once.
+        const double by_members = size * in_small, by_centroids = 2 * size * n_small;
+        const bool is_all_small = n_small == clusters;
+        if (is_all_small && (by_members < 2 * by_centroids || all.size() <= kMostUntried)) {
+            return Skipping::members;
+        }
         Buffer<Index> rows(std::min(kMostTrialQueries, ceil_div(all.size(), kPointsPerTrialQuery)));
         for (std::size_t i = 0; i < rows.size(); ++i) {
             rows[i] = all[(2 * i + 1) * all.size() / (2 * rows.size())];
@@ -89,25 +119,18 @@ private:
         Estimate skipping;
         nearest(rows, false, &skipping);
 
-        const auto size = static_cast<double>(all.size());
-        double within = 0, in_small = 0;
-        for (const double cluster : centroids_.sizes) {
-            within += square(cluster) / 2;
-            in_small += cluster < kSmallCluster ? cluster : 0;
-        }
-        const double by_members = size * in_small, clusters = double(members_.clusters());
-        const double with_skips = within + skipping.large + std::min(skipping.small, by_members);
+        const bool prefers_members = by_members < by_centroids + skipping.small;
+        const double measured = within + skipping.large + (prefers_members ? 0 : skipping.small);
+        const double with_skips = measured + (prefers_members ? by_members : by_centroids);
         const double without = square(size + kVisitCost * clusters) / 2;
-        const double measured =
-            within + skipping.large + (skipping.small < by_members ? skipping.small : 0);
         progress_.expected = static_cast<std::uint64_t>(without < with_skips ? without : measured);
         if (without < with_skips) return Skipping::none;
-        return by_members < skipping.small ? Skipping::members : Skipping::automatic;
+        return prefers_members ? Skipping::members : Skipping::automatic;
     }
 
     // In each round, every cluster meets one other.
     Buffer<double> nearest_of_all_pairs() {
-        const std::size_t count = members_.clusters(), size = members_.all().size();
+        const std::size_t count = members_.clusters(), size = distinct_.all().size();
         Buffer<double> least(size, std::numeric_limits<double>::infinity()), sums;
         for (std::size_t round = 0; round < count; ++round) {
             const auto partner = [&](Index c) { return Index((round + count - c) % count); };
@@ -119,7 +142,7 @@ private:
             sums_.add_between(pairs, sums.data());
             for (Index c = 0; c < count; ++c) {
                 if (c == partner(c)) continue;
-                for (std::size_t i = members_.start(c); i < members_.start(c + 1); ++i) {
+                for (std::size_t i = distinct_.start(c); i < distinct_.start(c + 1); ++i) {
                     least[i] = std::min(least[i], sums[i] / centroids_.sizes[partner(c)]);
                 }
             }
@@ -130,26 +153,32 @@ private:
 
     // With `estimate`, the rows stand for all points, and only their likely nearest is measured.
     Buffer<double> nearest(Rows rows, bool by_members, Estimate* estimate) {
-        const double times = estimate ? double(members_.all().size()) / double(rows.size()) : 1;
+        const double times = estimate ? double(distinct_.all().size()) / double(rows.size()) : 1;
         Buffer<double> least(rows.size(), std::numeric_limits<double>::infinity());
-        Buffer<Visit> visits(rows.size());
+        Buffer<Visit> visits;
+        visits.reserve(rows.size());
         const auto tally = [&] {
             for (const Visit& visit : visits) {
-                const double size = centroids_.sizes[visit.cluster];
+                const auto size = static_cast<double>(distinct_.size(visit.cluster));
                 (size < kSmallCluster ? estimate->small : estimate->large) +=
                     times * (size + kVisitCost);
             }
         };
         const auto measure = [&] {
-            const Buffer<double> sums = sums_.of_visits(visits, points_, rows);
+            const bool is_all = rows.data() == distinct_.all().data();
+            const Buffer<double> sums = is_all ? sums_.of_members_visits(visits, codes_)
+                                               : sums_.of_visits(visits, points_, rows);
             runtime_.in_order(visits.size(), [&](std::size_t i) {
                 double& known = least[visits[i].query];
                 known = std::min(known, sums[i] / centroids_.sizes[visits[i].cluster]);
             });
         };
+        const std::size_t large = by_members ? kSmallCluster : 0;
         const Buffer<Index> likely =
-            likely_nearest(points_, codes_, rows, centroids_, runtime_).clusters;
-        runtime_.in_order(rows.size(), [&](std::size_t i) { visits[i] = {likely[i], Index(i)}; });
+            likely_nearest(points_, codes_, rows, centroids_, large, runtime_).clusters;
+        runtime_.in_order(rows.size(), [&](std::size_t i) {
+            if (likely[i] != kNoIndex) visits.push_back({likely[i], Index(i)});
+        });
         sort_visits(visits, members_.clusters(), runtime_);
         measure();
         if (estimate) tally();
@@ -165,7 +194,6 @@ private:
         const std::function<void()> drain = [&] {
             if (visits.size() >= kGatheredVisits + rows.size()) flush();
         };
-        const std::size_t large = !by_members ? 0 : kSmallCluster;
         visit_within(points_, codes_, rows, centroids_, least, large, visits, runtime_, drain);
         if (by_members) {
             visit_small_within(points_, codes_, rows, members_, centroids_, least, large, visits,
@@ -180,7 +208,7 @@ private:
     typename Shape<T>::Parts useful_parts(Index cluster, double visitors) const {
         // A cluster without spread is bounded exactly by its centroid, and so nearly is this one.
         if (!(centroids_.variances[cluster] > std::sqrt(std::numeric_limits<T>::min()))) return {};
-        if (skipping_ != Skipping::automatic) {
+        if (is_forced()) {
             return {skipping_ == Skipping::axes, skipping_ == Skipping::factor};
         }
         const std::size_t size = members_.size(cluster), depth = points_.d + 1;
@@ -254,6 +282,8 @@ private:
     Progress& progress_;
     Runtime& runtime_;
     Members members_;
+    std::optional<Duplicates> duplicates_;
+    const Members& distinct_;  // those that are measured
     PairSums<T> sums_;
     std::unordered_map<Index, std::optional<Shape<T>>> shapes_;
 };
@@ -264,7 +294,7 @@ template <class T>
 MeanDistances mean_distances(const Coordinates<T>& points, Codes codes, std::optional<Rows> rows,
                              const Centroids<T>& centroids, Skipping skipping, Progress& progress,
                              Runtime& runtime) {
-    Search<T> search(points, codes, centroids, skipping, progress, runtime);
+    Search<T> search(points, codes, centroids, skipping, !rows, progress, runtime);
     return rows ? search.of_some(*rows) : search.of_all();
 }
 

@@ -103,12 +103,13 @@ class DenseClusters:
             some = sample._replace(values=sample.values[part])
             others = _core.visits_within(some, codes[part], centroids, limits[part], threads)
             owns = np.column_stack([codes[part], np.arange(len(some.values), dtype=np.int32)])
-            batch.append(np.vstack([owns, others.reshape(-1, 2)]) + np.int32([0, start]))
+            batch.append(np.vstack([owns, others.reshape(-1, 2)]) + np.array([0, start], np.int32))
             if part.stop < len(rows) and sum(map(len, batch)) < _VISITS_PER_READING:
                 continue
             visits, batch = np.vstack(batch), []
             visits = visits[np.argsort(visits[:, 0], kind="stable")]
-            sums, (clusters, queries) = sum(self._map(_core.sum_visits, sample, visits)), visits.T
+            sums = functools.reduce(np.add, self._map(_core.sum_visits, sample, visits))
+            clusters, queries = visits.T
             sizes, is_own = centroids.sizes[clusters], clusters == codes[queries]
             own[queries[is_own]] = sums[is_own] / np.maximum(sizes[is_own] - 1, 1)
             np.minimum.at(nearest, queries[~is_own], (sums / sizes)[~is_own])

@@ -58,7 +58,7 @@ class Matrix:
     @property
     def may_round(self) -> bool:
         """Whether float64 has fewer digits than the given type."""
-        return self.given.itemsize > (8 if self.given.kind == "f" else 4)
+        return bool(self.given.itemsize > (8 if self.given.kind == "f" else 4))
 
     @functools.cached_property
     def shifted(self) -> Matrix:

@@ -35,7 +35,7 @@ def from_matrix(matrix: Matrix, codes: Array, sizes: Array) -> Means:
             "nearest neighbours is no matrix of distances: pass the coordinates instead."
         )
     # As scikit-learn has it.
-    slack = 100 * np.finfo(matrix.dtype).eps if matrix.given.kind == "f" else 0
+    slack = 100 * float(np.spacing(matrix.dtype.type(1))) if matrix.given.kind == "f" else 0
     parts = matrix.map(_means_in_block, None, codes, sizes, slack)
     own, nearest = map(np.concatenate, zip(*parts, strict=True))
     return own, nearest
