@@ -15,8 +15,8 @@ Table<Count> count_codes(const Points& points, Counting counting, Runtime& runti
     const bool dense = counting == Counting::dense ? dense_fits<Count>(points)
                                                    : dense_pays<Count>(points, runtime);
     if constexpr (std::is_same_v<Count, Whole>) {
-        const bool placed =
-            counting == Counting::placed ? placing_fits(points) : !dense && placing_pays(points);
+        const bool placed = counting == Counting::placed ? placing_fits(points)
+                                                         : !dense && placing_pays(points, runtime);
         if (placed) return count_placed(points, runtime);
     }
     return dense ? count_dense<Count>(points, runtime)

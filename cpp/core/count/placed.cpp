@@ -8,8 +8,9 @@ namespace {
 constexpr Index kFirst = Index{1} << 31;  // marks the first point of a column, or of a row
 constexpr std::size_t kLookAhead = 32;    // points between the prefetch of a counter and its use
 
-// Beyond this the scattered writes miss the cache, and the sorter's buckets win.
-constexpr std::size_t kMostPoints = std::size_t{1} << 20;
+// Of points and codes together. Beyond this the scattered writes miss the cache, and the sorter's
+// buckets win. The sorter also shares its work, so each of its workers lowers the limit.
+constexpr std::size_t kMostEntries = std::size_t{3} << 20;
 // With more points for each code of both sides, a cache of heavy cells leaves little to sort.
 constexpr std::size_t kMostPointsPerCode = 3;
 // With more codes for each point, clearing and scanning their counters takes longer than sorting.
@@ -95,10 +96,10 @@ void join_repeats(Table<Whole>& table, std::size_t size) {
 
 bool placing_fits(const Points& points) { return !points.weights && points.size() < kFirst; }
 
-bool placing_pays(const Points& points) {
+bool placing_pays(const Points& points, const Runtime& runtime) {
     const std::size_t size = points.size(), codes = points.rows.span() + points.columns.span();
-    return placing_fits(points) && size <= kMostPoints && size <= kMostPointsPerCode * codes &&
-           codes <= kMostCodesPerPoint * size;
+    return placing_fits(points) && (size + codes) * runtime.workers_for(size) <= kMostEntries &&
+           size <= kMostPointsPerCode * codes && codes <= kMostCodesPerPoint * size;
 }
 
 Table<Whole> count_placed(const Points& points, Runtime& runtime) {

@@ -14,7 +14,7 @@ namespace clustermetrics {
 bool placing_fits(const Points& points);
 
 // Whether it also beats sorting.
-bool placing_pays(const Points& points);
+bool placing_pays(const Points& points, const Runtime& runtime);
 
 // Returns the cells and their sums, with codes for labels.
 Table<Whole> count_placed(const Points& points, Runtime& runtime);

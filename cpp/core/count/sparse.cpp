@@ -15,7 +15,7 @@ constexpr std::size_t kPointsPerSlot = 3;
 // A cache then still catches the few huge cells, which no two workers could share in sorting.
 constexpr std::size_t kFewSlots = 2048;
 // From this mean length, runs of equal cells are cheaper to count whole than point by point.
-constexpr std::size_t kLongRun = 4;
+constexpr std::size_t kLongRun = 2;
 
 using KeyBlock = std::array<Key, kBlock + HeavyCells::kLookAhead>;
 using UnitSorter = CellSorter<std::uint64_t, PackedCell>;
@@ -53,17 +53,6 @@ std::size_t write_runs(const KeyBlock& keys, std::size_t count, PackedCell* out)
         out[run] = {keys[start] << HeavyCells::kCountBits | (ends[run] - start)};
     }
     return runs;
-}
-
-// Reorders a full block so that neighbours, which would wait on one slot, lie apart.
-void interleave(KeyBlock& keys) {
-    constexpr std::size_t kStreams = 8, kLength = kBlock / kStreams;
-    const KeyBlock original = keys;
-    for (std::size_t i = 0; i < kLength; ++i) {
-        for (std::size_t stream = 0; stream < kStreams; ++stream) {
-            keys[i * kStreams + stream] = original[stream * kLength + i];
-        }
-    }
 }
 
 // One worker's cache, which stands aside while it catches too little.
@@ -118,7 +107,6 @@ void feed_packed(const Points& points, CellKeys layout, Caching caching, UnitSor
             if (!cached || (caching != Caching::always && runs * kLongRun <= count)) {
                 return sorter.commit(worker, write_runs(keys, count, out));
             }
-            if (count == kBlock && 2 * runs < count) interleave(keys);
             if (!cache) {
                 cache = std::make_unique<AdaptiveCache>(slots, by_row ? layout.column_bits() : 0,
                                                         caching == Caching::always);
