@@ -128,11 +128,21 @@ def test_price_wars_end(war):
 
 @pytest.mark.parametrize(
     ("solving", "counter"),
-    [("paths", "paths"), ("bidding", "price_updates"), ("scaling", "scaling_phases")],
+    [("paths", "paths"), ("bidding", "price_updates"), ("scaling", "scaling_phases"), ("two_ended", "two_ended")],
 )
 def test_forcing_reaches_the_strategy(solving, counter):
     core = _core.count(*workloads.make("indep-3e3-1e3"), None, 0)
     assert _core.match_forced(core, 1, solving, 32)[counter] > 0
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_weights_of_one_side_are_searched_from_both_ends(side):
+    pair = workloads.make("skew-1e5-1e4")
+    weights = 10**7 // np.bincount(pair[side])[pair[side]]
+    core = _core.count(*pair, weights, 0)
+    result = _core.match_forced(core, 1, "automatic", 32)
+    assert result["two_ended"]
+    assert_optimal(core, result)
 
 
 def test_good_clusterings_hardly_reach_the_solver():
@@ -198,7 +208,8 @@ def test_ratios_on_larger_tables_against_scipy(name):
 )
 def test_weights_that_depend_on_the_sizes_take_few_scans(name, seed):
     core = _core.count(*workloads.make(name, seed), None, 0)
-    for ratio, first, limit in [("recall", False, 120), ("f1", False, 150), ("iou", True, 220)]:
+    limits = [("recall", False, 80), ("precision", True, 80), ("f1", False, 150), ("iou", True, 180)]
+    for ratio, first, limit in limits:
         assert scans(core, {"visits": _core.match_ratios(core, 0, ratio, first).visits}) < limit
 
 

@@ -23,8 +23,11 @@ constexpr double kScansOfScaling = 60;
 // The matching has probably stopped changing if a phase gains less than a step for so many rows.
 constexpr int kQuietPhaseBits = 7;
 constexpr int kUpdatesOnTrust = 2;
-constexpr int kBitsPerPhase = 3;
-constexpr std::uint64_t kScansOfBothEnds = 100;
+constexpr int kBitsPerPhase = 4;
+// Where weights differ, updates are no cure if bidding has left more than one in so many rows.
+constexpr std::size_t kRowsPerWaiting = 8;
+// The search from both ends takes under ten scans where it suits. They are slow ones.
+constexpr std::uint64_t kScansOfBothEnds = 12;
 
 template <class Price>
 class Solver {
@@ -51,11 +54,9 @@ public:
         switch (solving) {
             case Solving::automatic:
                 serve_directly(market, slice_);
-                if (serve_with_updates(market, kScansOfScaling)) break;
-                if (!search_from_both_ends(meter_.total() + kScansOfBothEnds * scan_))
-                    solve_by_scaling();
+                if (!market.waiting.empty()) serve_the_rest(market);
                 break;
-            case Solving::two_ended: search_from_both_ends(kUnlimited); break;
+            case Solving::two_ended: search_from_both_ends(rows_, columns_, kUnlimited); break;
             case Solving::paths:
                 work_.paths = ShortestPaths<Price>(market).serve(kUnlimited);
                 break;
@@ -68,11 +69,30 @@ public:
                 break;
             case Solving::scaling: solve_by_scaling(); break;
         }
-        work_.visits = meter_.total();
-        return {std::move(rows_.members), std::move(columns_.members), work_};
+        return solution();
+    }
+
+    Solution<Price> resume(const Solution<std::int64_t>& coarse, int shift) {
+        const auto widen = [&](const auto& members, Side<Price>& side) {
+            runtime_.in_order(side.size(), [&](std::size_t i) {
+                side[i].dual = Price(members[i].dual) << shift;
+                side[i].mate = members[i].mate;
+            });
+        };
+        widen(coarse.rows, rows_);
+        widen(coarse.columns, columns_);
+        work_ = coarse.work;
+        transpose();
+        refine(shift);
+        return solution();
     }
 
 private:
+    Solution<Price> solution() {
+        work_.visits += meter_.total();
+        return {std::move(rows_.members), std::move(columns_.members), work_};
+    }
+
     void clear(Side<Price>& side, std::size_t size) {
         side.members.resize(size);
         runtime_.for_ranges(size, runtime_.workers_for(size),
@@ -114,6 +134,36 @@ private:
         });
     }
 
+    // Which method suits depends on how the weights tie. Those that tie along one side alone depend
+    // on one end of the cell, as n / a does when most counts are 1.
+    void serve_the_rest(Market<Price>& market) {
+        transpose();
+        const double in_rows = share_of_ties(rows_), in_columns = share_of_ties(columns_);
+        const auto [least, most] = std::minmax(in_rows, in_columns);
+        if (most > 0.5 && most > 2 * least) {
+            const std::uint64_t deadline = meter_.total() + kScansOfBothEnds * scan_;
+            if (in_rows > in_columns ? search_from_both_ends(rows_, columns_, deadline)
+                                     : search_from_both_ends(columns_, rows_, deadline)) {
+                return;
+            }
+        }
+        const bool may_update =
+            most > 0.5 || market.waiting.size() * kRowsPerWaiting <= rows_.size();
+        if (!may_update || !serve_with_updates(market, kScansOfScaling)) solve_by_scaling();
+    }
+
+    // The share of cells that weigh as much as the one before, among those that have one before.
+    double share_of_ties(const Side<Price>& side) {
+        std::size_t ties = 0, pairs = 0;
+        runtime_.in_order(side.size(), [&](std::size_t member) {
+            for (Offset cell = side.start[member] + 1; cell < side.start[member + 1]; ++cell) {
+                ties += side.weight[cell] == side.weight[cell - 1];
+                ++pairs;
+            }
+        });
+        return static_cast<double>(ties) / static_cast<double>(pairs + 1);
+    }
+
     // Returns false once the rest would take more than `patience` scans, at the pace so far.
     bool serve_with_updates(Market<Price>& market, double patience) {
         PriceUpdate<Price> update(market);
@@ -133,8 +183,8 @@ private:
     }
 
     // Starts again, and returns whether that ended by the deadline.
-    bool search_from_both_ends(std::uint64_t deadline) {
-        return work_.two_ended = TwoEndedPaths<Price>(rows_, columns_, meter_).solve(deadline);
+    bool search_from_both_ends(Side<Price>& added, Side<Price>& other, std::uint64_t deadline) {
+        return work_.two_ended = TwoEndedPaths<Price>(added, other, meter_).solve(deadline);
     }
 
     // Starts again with a coarse step, and refines it.
@@ -146,9 +196,14 @@ private:
         runtime_.in_order(rows_.weight.size(), [&](std::size_t cell) {
             heaviest = std::max(heaviest, rows_.weight[cell]);
         });
+        refine(bit_length(heaviest));
+    }
+
+    // From prices that are right to two to the power `bits`, down to the last step.
+    void refine(int bits) {
         const Price slack = Price(1) << slack_bits_;
         Buffer<Price> held(rows_.size(), Price(0));
-        for (int bits = bit_length(heaviest);;) {
+        for (;;) {
             bits = std::max(slack_bits_, bits - kBitsPerPhase);
             Market<Price> market{rows_, columns_, Price(1) << bits, {}, meter_};
             run_phase(market);
@@ -265,6 +320,11 @@ private:
 template <class Price>
 Solution<Price> solve_lapjv(Problem<Price> problem, Solving solving, Runtime& runtime) {
     return Solver<Price>(std::move(problem), runtime).solve(solving);
+}
+
+Solution<Int128> resume_lapjv(Problem<Int128> problem, const Solution<std::int64_t>& coarse,
+                              int shift, Runtime& runtime) {
+    return Solver<Int128>(std::move(problem), runtime).resume(coarse, shift);
 }
 
 template Solution<std::int32_t> solve_lapjv(Problem<std::int32_t>, Solving, Runtime&);

@@ -1,10 +1,10 @@
 // Maximum-weight matching on the non-zero cells of a table. Rows may stay unmatched.
 //
 // After Jonker and Volgenant (1987): bids settle most rows, and shortest augmenting paths the rest.
-// Two additions keep it near linear where that is quadratic. When paths grow long because cells
-// tie, bidding resumes between global price updates. When that stalls because the weights take
-// many values, the problem is solved from the leading bits of the weights downwards, and bits
-// that can no longer change the matching are skipped (see tightening.hpp).
+// Three additions keep it near linear where that is quadratic. When paths grow long because cells
+// tie, bidding resumes between global price updates. When a weight depends on one end of its cell
+// alone, paths are sought from both ends. When the weights take many values, the problem is solved
+// from their leading bits downwards, and bits that can no longer change the matching are skipped.
 //
 // Exactness: the solver ends within one step for each row of the optimum (see market.hpp). Whole
 // weights are multiplied by a power of two above the number of rows, so that is less than one
@@ -49,5 +49,9 @@ inline int scale_bits(std::size_t rows) { return bit_length(std::uint64_t{rows})
 // The solver runs on one thread and has no random choices: one table gives one matching.
 template <class Price>
 Solution<Price> solve_lapjv(Problem<Price> problem, Solving solving, Runtime& runtime);
+
+// Goes on from a solution for the weights without their last `shift` bits, to a finer slack.
+Solution<Int128> resume_lapjv(Problem<Int128> problem, const Solution<std::int64_t>& coarse,
+                              int shift, Runtime& runtime);
 
 }  // namespace clustermetrics
