@@ -11,6 +11,7 @@ import numpy as np
 
 import clustermetrics as cm
 
+from .. import points
 from ..report import Rows, at_most, duration
 from ..timing import Job, Timed
 from ..workloads import make
@@ -44,6 +45,8 @@ def _jobs() -> Iterator[tuple[str, Job]]:
     yield "`evaluate_thresholds`, 3e6 pairs", lambda: cm.evaluate_thresholds(pair[0], links, scores)
     runs = {seed: make("noisy-1e6-1e5", seed)[1] for seed in range(8)}
     yield "`agreement`, 8 runs of 1e6 points", lambda: cm.experiments.agreement(runs, "acc")
+    X, labels = points.make("mixture-2e5-50-30")
+    yield "`evaluate_internal`, 2e5 x 50 points", lambda: cm.evaluate_internal(X, labels)
     ids = rng.permutation(10**7) * 1001
     yield "Joining 1e7 ids", lambda: cm.Partition(ids, ids).reindex(ids[::-1])
 

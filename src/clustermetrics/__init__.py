@@ -53,7 +53,7 @@ if _typing.TYPE_CHECKING:
 
     METRICS = _FACTS
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 __all__ = [
     "Accumulator",

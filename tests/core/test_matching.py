@@ -128,7 +128,12 @@ def test_price_wars_end(war):
 
 @pytest.mark.parametrize(
     ("solving", "counter"),
-    [("paths", "paths"), ("bidding", "price_updates"), ("scaling", "scaling_phases"), ("two_ended", "two_ended")],
+    [
+        ("paths", "paths"),
+        ("bidding", "price_updates"),
+        ("scaling", "scaling_phases"),
+        ("two_ended", "two_ended"),
+    ],
 )
 def test_forcing_reaches_the_strategy(solving, counter):
     core = _core.count(*workloads.make("indep-3e3-1e3"), None, 0)
@@ -208,7 +213,12 @@ def test_ratios_on_larger_tables_against_scipy(name):
 )
 def test_weights_that_depend_on_the_sizes_take_few_scans(name, seed):
     core = _core.count(*workloads.make(name, seed), None, 0)
-    limits = [("recall", False, 80), ("precision", True, 80), ("f1", False, 150), ("iou", True, 180)]
+    limits = [
+        ("recall", False, 80),
+        ("precision", True, 80),
+        ("f1", False, 150),
+        ("iou", True, 180),
+    ]
     for ratio, first, limit in limits:
         assert scans(core, {"visits": _core.match_ratios(core, 0, ratio, first).visits}) < limit
 

@@ -1,6 +1,7 @@
 #include "matching/objects.hpp"
 
-#include "matching/matching.hpp"
+#include "matching/ratios.hpp"
+#include "matching/wide_weights.hpp"
 #include "scores/exact_sum.hpp"
 
 namespace clustermetrics {

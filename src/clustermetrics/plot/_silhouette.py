@@ -78,7 +78,9 @@ def silhouette(
     if len(sizes) > _STEPS:
         drawn = np.unique(np.searchsorted(tops, np.linspace(0, tops[-1], _STEPS), "right") - 1)
     colours = [f"C{place % 10}" for place in range(len(drawn))]
-    blades = collections.PolyCollection(list(map(blade, drawn.tolist())), color=colours, linewidth=0.3)
+    blades = collections.PolyCollection(
+        list(map(blade, drawn.tolist())), color=colours, linewidth=0.3
+    )
     ax = axes_or_new(ax)
     ax.add_collection(blades)
     ax.axvline(mean := float(scores.mean()), color="black", linestyle="--", linewidth=1)
