@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from .._base.types import Record
 from .._base.wording import plural
-from .._files.inputs import Pair, read_column
+from .._files.inputs import Pair, check_ids_on_both, read_column
 from .._files.reader import Variable, parse_source, read_file
 from .._metrics.intervals import normal_quantile
 from .._metrics.sampled import estimates, parse_design
@@ -53,9 +53,7 @@ def _whole_pairs(args: argparse.Namespace, notes: list[str]) -> Iterator[Pair]:
     """Unlike those of `read_pairs`, they are not joined, which would keep only the sample."""
     true_reading, pred_reading = flags.reading_of(args, "truth"), flags.reading_of(args, "pred")
     threads = args.n_threads or 0
-    lists_clusters = true_reading.clusters or pred_reading.clusters
-    if bool(true_reading.on) != bool(pred_reading.on) and not lists_clusters:
-        raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
+    check_ids_on_both(true_reading, pred_reading)
     truth = parse_source(args.truth)
     true = read_column(*truth, true_reading)
     for path, selector in map(parse_source, args.predictions):

@@ -53,6 +53,11 @@ def read_column(path: str, selector: str | None, reading: Reading) -> Column:
     return file.column(_only(file.variables[selector], "A partition"), file.ids(0), 0)
 
 
+def check_ids_on_both(true: Reading, pred: Reading) -> None:
+    if bool(true.on) != bool(pred.on) and not (true.clusters or pred.clusters):
+        raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
+
+
 def read_pairs(
     truth: Source,
     predictions: Sequence[Source],
@@ -61,9 +66,7 @@ def read_pairs(
     read: Callable[..., File] = read_file,
 ) -> list[Pair]:
     true_reading, pred_reading = request.true_reading, request.pred_reading
-    lists_clusters = true_reading.clusters or pred_reading.clusters
-    if bool(true_reading.on) != bool(pred_reading.on) and not lists_clusters:
-        raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
+    check_ids_on_both(true_reading, pred_reading)
     weight, by = _extra_source(request.weight, truth), _extra_source(request.by, truth)
     extras = [source for source in (weight, by) if source]
     in_truth = [x for x in extras if x.path == truth.path and x.selector is not None]
