@@ -49,7 +49,7 @@ def test_the_interface_is_pinned():
 def test_nothing_else_looks_public():
     for module in (cm, cm.experiments, cm.plot):
         names = {name for name in vars(module) if not name.startswith("_")}
-        assert names - {"experiments", "plot"} == set(module.__all__)
+        assert names - {"experiments", "plot", "torchmetrics"} == set(module.__all__)
 
 
 PUBLIC = [getattr(x, name) for x in (cm, cm.experiments, cm.plot) for name in x.__all__]

@@ -22,6 +22,8 @@ Means = tuple[Array, Array]  # for each point: to its own cluster, and to the ne
 # Squares of lengths below these have lost digits, where the largest coordinate has been scaled.
 _SHORTEST = {np.dtype(np.float32): 2.0**-40, np.dtype(np.float64): 2.0**-470}
 _WIDEST_RANGE = 2.0**810
+# So few points gain nothing from float32. In float64 they give the digits of sparse X.
+_POINTS_PER_VECTOR = 16
 # Of a sample against stored points: the visits that one reading of X serves.
 _VISITS_PER_READING = 2**20
 
@@ -82,7 +84,10 @@ class DenseClusters:
                 centroids.anchors, self._codes, centroids, rows, report, self._threads
             )
         longer = np.maximum(*found)
-        if self._matrix.dtype == np.float32 and (longer < _SHORTEST[self._matrix.dtype]).any():
+        is_toy = len(self._codes) <= _POINTS_PER_VECTOR
+        if self._matrix.dtype == np.float32 and (
+            is_toy or (longer < _SHORTEST[self._matrix.dtype]).any()
+        ):
             again = DenseClusters(self._matrix.in_double(), self._codes, len(self.variances))
             return again.mean_distances(rows, report)
         self._check_digits(longer)

@@ -8,7 +8,6 @@ from __future__ import annotations
 import datetime
 import decimal
 import uuid
-import zoneinfo
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +28,8 @@ def _numpy_time(parts: list[Any]) -> Any:
 
 
 def _zoned_datetime(parts: list[Any]) -> datetime.datetime:
+    import zoneinfo  # which reads the interpreter's build settings
+
     text, zone, fold = parts
     return datetime.datetime.fromisoformat(text).replace(tzinfo=zoneinfo.ZoneInfo(zone), fold=fold)
 
