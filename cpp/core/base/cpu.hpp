@@ -73,7 +73,8 @@ inline std::atomic<VectorLevel> vector_level{supported_vector_level()};
 // It should capture by value: it runs on a local copy, which none of its stores can alias.
 template <class Loop>
 auto vectorized(const Loop& loop) {
-#if defined(__GNUC__) && defined(__x86_64__)
+    // A sanitizer checks the loop's source, so further copies would only slow its build.
+#if defined(__GNUC__) && defined(__x86_64__) && !defined(CLUSTERMETRICS_SANITIZED)
     const VectorLevel level = vector_level.load(std::memory_order_relaxed);
     if (level == VectorLevel::avx512) return run_with_avx512(loop);
     if (level == VectorLevel::avx2) return run_with_avx2(loop);
