@@ -88,7 +88,7 @@ void add_in_order(const Coordinates<T>& points, Codes codes, Moments& found, Run
         runtime.for_tasks(at_once, workers, [&](std::size_t task, unsigned) {
             Buffer<double> own(d);
             const std::size_t first = begin + task * kStretch;
-            vectorized([=, of_cluster = &parts[task * clusters], point = own.data()] {
+            vectorized([=, of_cluster = parts.data() + task * clusters, point = own.data()] {
                 for (std::size_t i = first; i < std::min(codes.size(), first + kStretch); ++i) {
                     points.prefetch_after(i);
                     if (codes[i] != kNoIndex) of_cluster[codes[i]].add(Index(i), point);
