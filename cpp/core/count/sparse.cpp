@@ -83,9 +83,19 @@ private:
     int resting_ = 0;
 };
 
-void feed_packed(const Points& points, CellKeys layout, Caching caching, UnitSorter& sorter) {
-    // The side with more clusters picks the slot: in a refinement, each of those has one cell.
-    const bool by_row = 4 * points.rows.span() >= points.columns.span();
+// The side with more clusters picks a cell's slot in the cache: in a refinement, each of those has
+// one cell. But most points may lie in one row, as when a truth covers only a sample.
+bool rows_pick_slots(const Points& points, CellKeys layout, std::span<const Key> sample) {
+    std::size_t within_a_row = 0;
+    for (std::size_t i = 1; i < sample.size(); ++i) {
+        const Key difference = sample[i] ^ sample[i - 1];
+        within_a_row += difference != 0 && difference >> layout.column_bits() == 0;
+    }
+    return 4 * points.rows.span() >= points.columns.span() && 2 * within_a_row < sample.size();
+}
+
+void feed_packed(const Points& points, CellKeys layout, Caching caching, bool by_row,
+                 UnitSorter& sorter) {
     const std::size_t clusters = by_row ? points.rows.span() : points.columns.span();
     const std::size_t full =
         std::min(std::bit_ceil(clusters), std::bit_floor(kCacheBytes / 8 / sorter.workers()));
@@ -165,8 +175,9 @@ Table<Count> count_sparse(const Points& points, Caching caching, Runtime& runtim
     if constexpr (std::is_same_v<Count, Whole>) {
         const int key_bits = bit_length(Key{points.rows.span() - 1}) + layout.column_bits();
         if (!points.weights && key_bits <= HeavyCells::kMaxKeyBits) {
+            const bool by_row = rows_pick_slots(points, layout, sample);
             UnitSorter sorter(runtime, points.size(), std::move(sample), HeavyCells::kCountBits);
-            feed_packed(points, layout, caching, sorter);
+            feed_packed(points, layout, caching, by_row, sorter);
             return assemble<Count>(sorter.finish(), layout, runtime);
         }
     }

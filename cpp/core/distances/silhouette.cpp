@@ -16,6 +16,8 @@ constexpr double kVisitCost = 60;
 constexpr std::size_t kMostTrialQueries = 256, kPointsPerTrialQuery = 32;
 // On so few points in small clusters, a trial would cost more than it could save.
 constexpr std::size_t kMostUntried = 2048;
+// With this many coordinates in a cluster, those points are measured sooner in pairs of clusters.
+constexpr double kHeavyCluster = 8192;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
 // many.
 constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;
@@ -110,7 +112,9 @@ private:
         const double by_members = size * in_small, by_centroids = 2 * size * n_small;
         const bool is_all_small = n_small == clusters;
         if (is_all_small && (by_members < 2 * by_centroids || all.size() <= kMostUntried)) {
-            return Skipping::members;
+            const bool are_heavy =
+                size * static_cast<double>(points_.d) >= kHeavyCluster * clusters;
+            return are_heavy && all.size() <= kMostUntried ? Skipping::none : Skipping::members;
         }
         Buffer<Index> rows(std::min(kMostTrialQueries, ceil_div(all.size(), kPointsPerTrialQuery)));
         for (std::size_t i = 0; i < rows.size(); ++i) {
