@@ -67,6 +67,8 @@ target_link_libraries(_core PRIVATE clustermetrics_core clustermetrics_distances
 # Nearly all of the time that a binding takes to compile goes to pybind11's headers.
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 if(CLUSTERMETRICS_SANITIZE)
-  target_compile_options(_core PRIVATE -O0)  # which compiles several times as fast
+  # These compile several times as fast.
+  target_compile_options(_core PRIVATE -Og --param=asan-instrumentation-with-call-threshold=0)
+  set_source_files_properties(cpp/core/distances/kernels.cpp PROPERTIES COMPILE_OPTIONS -Og)
 endif()
 install(TARGETS _core LIBRARY DESTINATION clustermetrics)

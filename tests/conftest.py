@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -15,6 +16,7 @@ settings.register_profile(
 settings.register_profile(
     "fuzz", settings.get_profile("quick"), derandomize=False, max_examples=3000
 )
+settings.register_profile("sanitized", settings.get_profile("quick"), max_examples=20)
 settings.load_profile("quick")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -24,6 +26,14 @@ ABSENT_DATA = "the outside data sets are absent"
 def pytest_addoption(parser):
     parser.addoption("--write-figures", action="store_true", help="redraw the manual's figures")
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)  # Hypothesis and the imports make objects by the million
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks all of torch, pandas and Dask
 
 
 def _fail_if_skipped(report, config):

@@ -93,7 +93,7 @@ def forced(X, labels, stage, threads=1, rows=None):
 
 
 @given(clusterings())
-@settings(max_examples=150)
+@settings(max_examples=settings().max_examples * 5 // 2)
 def test_every_stage_on_every_kernel(clustering):
     X, labels = clustering
     right = pytest.approx(brute_force.silhouettes(X, labels), abs=TOLERANCES[X.dtype.name])
