@@ -150,6 +150,12 @@ def test_weights_of_one_side_are_searched_from_both_ends(side):
     assert_optimal(core, result)
 
 
+@pytest.mark.parametrize(("name", "limit"), [("wedge-2e5-2e4", 46), ("scarce-6e4-2e4", 5.3)])
+def test_tables_that_do_not_suit_both_ends_take_few_scans(name, limit):
+    core = _core.count(*workloads.make(name), None, 0)
+    assert scans(core, {"visits": _core.match_ratios(core, 0, "recall", False).visits}) < limit
+
+
 def test_good_clusterings_hardly_reach_the_solver():
     for name, limit in (("noisy-1e5-1e3", 0), ("zipf-1e5-1e4", 0.5)):
         core = _core.count(*workloads.make(name), None, 0)

@@ -28,6 +28,8 @@ constexpr int kBitsPerPhase = 4;
 constexpr std::size_t kRowsPerWaiting = 8;
 // The search from both ends takes under ten scans where it suits. They are slow ones.
 constexpr std::uint64_t kScansOfBothEnds = 12;
+// With fewer cells a row, weights take few values, and an update or two ends sooner.
+constexpr std::size_t kCellsForBothEnds = 4;
 
 template <class Price>
 class Solver {
@@ -140,10 +142,11 @@ private:
         transpose();
         const double in_rows = share_of_ties(rows_), in_columns = share_of_ties(columns_);
         const auto [least, most] = std::minmax(in_rows, in_columns);
-        if (most > 0.5 && most > 2 * least) {
-            const std::uint64_t deadline = meter_.total() + kScansOfBothEnds * scan_;
-            if (in_rows > in_columns ? search_from_both_ends(rows_, columns_, deadline)
-                                     : search_from_both_ends(columns_, rows_, deadline)) {
+        if (most > 0.5 && most > 2 * least &&
+            rows_.weight.size() >= kCellsForBothEnds * std::min(rows_.size(), columns_.size())) {
+            const std::uint64_t budget = kScansOfBothEnds * scan_;
+            if (in_rows > in_columns ? search_from_both_ends(rows_, columns_, budget)
+                                     : search_from_both_ends(columns_, rows_, budget)) {
                 return;
             }
         }
@@ -182,9 +185,9 @@ private:
         return true;
     }
 
-    // Starts again, and returns whether that ended by the deadline.
-    bool search_from_both_ends(Side<Price>& added, Side<Price>& other, std::uint64_t deadline) {
-        return work_.two_ended = TwoEndedPaths<Price>(added, other, meter_).solve(deadline);
+    // Starts again, and returns whether that ended within the budget.
+    bool search_from_both_ends(Side<Price>& added, Side<Price>& other, std::uint64_t budget) {
+        return work_.two_ended = TwoEndedPaths<Price>(added, other, meter_).solve(budget);
     }
 
     // Starts again with a coarse step, and refines it.

@@ -40,13 +40,17 @@ public:
         }
     }
 
-    // Writes the matching and its duals. Returns false, with neither changed, past the deadline.
-    bool solve(std::uint64_t deadline) {
+    // Writes the matching and its duals. Returns false, with neither changed, past the budget.
+    bool solve(std::uint64_t budget) {
+        const std::uint64_t start = work_.total();
+        // Where this method suits, paths stay short until free columns run out. So the first three
+        // quarters of the pairs get only a quarter of the budget.
+        const std::size_t early = std::min(rows_.size(), columns_.size()) / 4 * 3;
         const Buffer<Index> order = heaviest_first();
         for (std::size_t place = 0; place < order.size(); ++place) {
             prefetch_cells_of(order, place);
             add(order[place]);
-            if (work_.total() > deadline) return false;
+            if (work_.total() - start > (place < early ? budget / 4 : budget)) return false;
         }
         for (Index index = 0; index < rows_.size(); ++index) {
             const Row& row = rows_[index];
