@@ -82,8 +82,8 @@ def test_against_scipy(solving, seed):
     )
 
 
-def scans(core, result):
-    return result["visits"] / (core.n_cells + core.n_rows + core.n_columns)
+def scans(core, visits):
+    return visits / (core.n_cells + core.n_rows + core.n_columns)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_hard_tables_take_few_scans(name):
     core = _core.count(*workloads.make(name), None, 0)
     result = _core.match_forced(core, 1, "automatic", 32)
     assert_optimal(core, result)
-    assert scans(core, result) < 50
+    assert scans(core, result["visits"]) < 50
     threaded = _core.match_forced(core, -3, "automatic", 32)
     assert np.array_equal(threaded["columns"], result["columns"])
 
@@ -123,7 +123,7 @@ def test_price_wars_end(war):
     core = _core.count(*war(10_000, np.random.default_rng(0)), 0)
     result = _core.match_forced(core, 1, "automatic", 32)
     assert_optimal(core, result)
-    assert scans(core, result) < 600
+    assert scans(core, result["visits"]) < 600
 
 
 @pytest.mark.parametrize(
@@ -153,13 +153,13 @@ def test_weights_of_one_side_are_searched_from_both_ends(side):
 @pytest.mark.parametrize(("name", "limit"), [("wedge-2e5-2e4", 46), ("scarce-6e4-2e4", 5.3)])
 def test_tables_that_do_not_suit_both_ends_take_few_scans(name, limit):
     core = _core.count(*workloads.make(name), None, 0)
-    assert scans(core, {"visits": _core.match_ratios(core, 0, "recall", False).visits}) < limit
+    assert scans(core, _core.match_ratios(core, 0, "recall", False).visits) < limit
 
 
 def test_good_clusterings_hardly_reach_the_solver():
     for name, limit in (("noisy-1e5-1e3", 0), ("zipf-1e5-1e4", 0.5)):
         core = _core.count(*workloads.make(name), None, 0)
-        assert scans(core, _core.match_forced(core, 1, "automatic", 32)) <= limit
+        assert scans(core, _core.match_forced(core, 1, "automatic", 32)["visits"]) <= limit
 
 
 def test_one_contested_column_in_any_row():
@@ -226,7 +226,7 @@ def test_weights_that_depend_on_the_sizes_take_few_scans(name, seed):
         ("iou", True, 180),
     ]
     for ratio, first, limit in limits:
-        assert scans(core, {"visits": _core.match_ratios(core, 0, ratio, first).visits}) < limit
+        assert scans(core, _core.match_ratios(core, 0, ratio, first).visits) < limit
 
 
 def test_a_large_table_keeps_cells_far_below_its_largest():
