@@ -1,3 +1,4 @@
+import pickle
 import shutil
 import subprocess
 import sys
@@ -48,3 +49,9 @@ def compiles_as_latex(table, folder):
     (folder / "paper.tex").write_text(f"{start}\n{table}{end}", encoding="utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 0
+
+
+def unpickled(path):
+    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
+        pytest.skip("NumPy 1 cannot read the arrays that NumPy 2 pickled")
+    return pickle.loads(path.read_bytes())

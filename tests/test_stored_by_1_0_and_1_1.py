@@ -1,6 +1,5 @@
 """What releases 1.0.0 and 1.1.0 wrote into tests/data/v1 opens, whole. It is never rewritten."""
 
-import pickle
 import shutil
 from pathlib import Path
 
@@ -9,16 +8,11 @@ import pandas as pd
 import pytest
 
 import clustermetrics as cm
+from tests.helpers import unpickled
 
 STORED = Path(__file__).parent / "data/v1"
 METRICS = list(cm.evaluate([0], [0], "all"))
 TABLE = cm.contingency(list("aaabbbcc"), [1, 1, 2, 2, 2, 3, -1, -1], noise=-1)
-
-
-def unpickled(name):
-    if np.lib.NumpyVersion(np.__version__) < "2.0.0":
-        pytest.skip("NumPy 1 cannot read the arrays that NumPy 2 pickled")
-    return pickle.loads((STORED / f"{name}.pickle").read_bytes())
 
 
 def test_saved_tables():
@@ -30,18 +24,18 @@ def test_saved_tables():
 
 
 def test_a_table():
-    assert unpickled("table") == TABLE
+    assert unpickled(STORED / "table.pickle") == TABLE
 
 
 def test_an_accumulator_goes_on_counting():
-    counter = unpickled("accumulator")
+    counter = unpickled(STORED / "accumulator.pickle")
     counter.update([9, 0], [5, -1])
     true, pred = [0, 0, 1, 9, 1, 1, 9, 0], [4, 4, -1, 4, 5, 5, 5, -1]
     assert counter.table() == cm.contingency(true, pred, ignore=9, noise=-1)
 
 
 def test_a_matching():
-    matching = unpickled("matching")
+    matching = unpickled(STORED / "matching.pickle")
     assert matching.to_dict() == {1: "a", 2: "b"}
     assert matching.pred_labels.tolist() == [1, 2, -1]
     assert matching.counts.tolist() == [2, 2, 1]
@@ -50,13 +44,13 @@ def test_a_matching():
 
 
 def test_mistakes():
-    splits, merges = unpickled("mistakes")
+    splits, merges = unpickled(STORED / "mistakes.pickle")
     assert (splits, merges) == (TABLE.worst_splits(), TABLE.worst_merges())
     assert merges[0].parts == (("b", 2), ("a", 1))
 
 
 def test_partitions():
-    kept = unpickled("partitions")
+    kept = unpickled(STORED / "partitions.pickle")
     assert kept["by position"].labels.tolist() == [[3, 3], [5, None]]
     assert kept["by id"].ids.tolist() == ["a", 7, (1, 2)]
     assert kept["by id"].labels.tolist() == ["x", "x", "y"]
@@ -72,7 +66,7 @@ def test_partitions():
 
 
 def test_object_matches():
-    found = unpickled("objects")
+    found = unpickled(STORED / "objects.pickle")
     assert (found.tp.tolist(), found.fp.tolist(), found.fn.tolist()) == ([3, 2], [0, 1], [1, 2])
     assert found.pairs(0.5) == [(0, 1, 7, 0.5), (0, 2, 8, 1.0), (1, 2, 7, 1.0)]
     more = found + cm.match_objects([1], [1], [0.5, 0.75])
@@ -80,7 +74,7 @@ def test_object_matches():
 
 
 def test_a_function_as_a_scorer_holds_it():
-    assert unpickled("function") is cm.adjusted_rand_score
+    assert unpickled(STORED / "function.pickle") is cm.adjusted_rand_score
 
 
 def test_a_results_file_resumes_without_running_anything(tmp_path):
