@@ -224,3 +224,6 @@ def matched_objects(cells, threshold, strict, background=0):
         if x > threshold or (x == threshold and not strict)
     }
     return divmod(best_matching(reached), weight)
+
+
+GENERAL = list(scores({(0, 0): 1}))

@@ -50,7 +50,7 @@ def parameters(thing: Any) -> list[str]:
     return [name for name in inspect.signature(thing).parameters if name != "self"]
 
 
-@pytest.mark.parametrize("path", THINGS)
+@pytest.mark.parametrize("path", [path for path in THINGS if THINGS[path] is not cm.METRICS])
 def test_the_first_line_is_a_sentence(path: str) -> None:
     summary = inspect.cleandoc(THINGS[path].__doc__).partition("\n\n")[0]
     assert re.fullmatch(r"[A-Z].*\.", summary)

@@ -22,7 +22,11 @@ def python_names():
     for module in (cm, cm.experiments, cm.plot):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
-            yield path if thing is cm.InvalidParameterError else f"{path}{signature(thing)}"
+            yield (
+                path
+                if name in ("METRICS", "InvalidParameterError")
+                else f"{path}{signature(thing)}"
+            )
             for member in sorted(vars(thing)) if inspect.isclass(thing) else ():
                 if not member.startswith("_") and member not in getattr(thing, "_fields", ()):
                     value = getattr(thing, member)
@@ -53,6 +57,7 @@ def test_nothing_else_looks_public():
 
 
 PUBLIC = [getattr(x, name) for x in (cm, cm.experiments, cm.plot) for name in x.__all__]
+PUBLIC.remove(cm.METRICS)
 
 
 @pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)

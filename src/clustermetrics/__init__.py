@@ -8,54 +8,53 @@
 import importlib as _importlib
 import typing as _typing
 
-from ._api.contingency import Contingency, contingency
-from ._api.evaluate import clustering_accuracy, evaluate, purity_score
-from ._api.matching import Matching
-from ._api.sklearn_scores import (
+from ._scores import clustering_accuracy, evaluate, purity_score
+from ._scoring.errors import InvalidParameterError
+from ._scoring.registry import FACTS as METRICS
+from ._scoring.threads import follow_threadpoolctl as _follow_threadpoolctl
+from ._sklearn import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
     completeness_score,
+    contingency_matrix,
+    expected_mutual_information,
     fowlkes_mallows_score,
     homogeneity_completeness_v_measure,
     homogeneity_score,
     mutual_info_score,
     normalized_mutual_info_score,
+    pair_confusion_matrix,
     rand_score,
     v_measure_score,
 )
-from ._api.sklearn_tables import (
-    contingency_matrix,
-    expected_mutual_information,
-    pair_confusion_matrix,
-)
-from ._base.errors import InvalidParameterError
-from ._base.pickling import _blank as _blank
-from ._base.pickling import _WrittenId as _WrittenId
-from ._base.threads import follow_threadpoolctl as _follow_threadpoolctl
-from ._metrics.registry import FACTS as _FACTS
+from ._support.migrations import register_moved_modules as _register_moved_modules
+from ._support.pickling import _blank as _blank
+from ._support.pickling import _WrittenId as _WrittenId
+from ._table.contingency import Contingency, contingency
 from ._table.diagnostics import Mistake
+from ._table.matching import Matching
 
 if _typing.TYPE_CHECKING:
     from . import experiments as experiments
     from . import plot as plot
-    from ._api.accumulator import Accumulator
-    from ._api.cuts import evaluate_cuts, evaluate_thresholds
-    from ._api.internal import (
+    from ._geometry.internal import (
         calinski_harabasz_score,
         davies_bouldin_score,
         evaluate_internal,
         silhouette_samples,
         silhouette_score,
     )
-    from ._api.objects import ObjectMatches, match_objects
-    from ._api.partition import Partition
-    from ._api.sample import evaluate_sample
-
-    METRICS = _FACTS
+    from ._inputs.partition import Partition
+    from ._table.accumulator import Accumulator
+    from ._tasks.cuts import evaluate_cuts, evaluate_thresholds
+    from ._tasks.object_matches import ObjectMatches
+    from ._tasks.objects import match_objects
+    from ._tasks.sample import evaluate_sample
 
 __version__ = "1.2.0"
 
 __all__ = [
+    "METRICS",
     "Accumulator",
     "Contingency",
     "InvalidParameterError",
@@ -91,26 +90,26 @@ __all__ = [
     "v_measure_score",
 ]
 
-# The modules of `_api` that plain scoring does not need. Each is imported when first named.
+# The modules that plain scoring does not need. Each is imported when first named.
 _DEFERRED = {
-    "Accumulator": "accumulator",
-    "ObjectMatches": "objects",
-    "Partition": "partition",
-    "calinski_harabasz_score": "internal",
-    "davies_bouldin_score": "internal",
-    "evaluate_cuts": "cuts",
-    "evaluate_internal": "internal",
-    "evaluate_sample": "sample",
-    "evaluate_thresholds": "cuts",
-    "match_objects": "objects",
-    "silhouette_samples": "internal",
-    "silhouette_score": "internal",
+    "Accumulator": "_table.accumulator",
+    "ObjectMatches": "_tasks.object_matches",
+    "Partition": "_inputs.partition",
+    "calinski_harabasz_score": "_geometry.internal",
+    "davies_bouldin_score": "_geometry.internal",
+    "evaluate_cuts": "_tasks.cuts",
+    "evaluate_internal": "_geometry.internal",
+    "evaluate_sample": "_tasks.sample",
+    "evaluate_thresholds": "_tasks.cuts",
+    "match_objects": "_tasks.objects",
+    "silhouette_samples": "_geometry.internal",
+    "silhouette_score": "_geometry.internal",
 }
 
 
 def _publish(name: str, thing: object) -> object:
     # A pickled scorer then names the public path. Classes keep theirs, for `inspect` to find them.
-    if not isinstance(thing, type):
+    if callable(thing) and not isinstance(thing, type):
         thing.__module__ = __name__
     globals()[name] = thing
     return thing
@@ -118,19 +117,19 @@ def _publish(name: str, thing: object) -> object:
 
 def __getattr__(name: str) -> _typing.Any:
     if name in _DEFERRED:
-        module = _importlib.import_module(f"{__name__}._api.{_DEFERRED[name]}")
+        module = _importlib.import_module(f"{__name__}.{_DEFERRED[name]}")
         return _publish(name, getattr(module, name))
-    if name == "METRICS":  # `__all__` holds only classes and functions, as programs may expect
-        return _FACTS
     if name in ("experiments", "plot"):
         return _importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__, "METRICS", "experiments", "plot"})
+    # Without `plot`, since `help` would import it, and fail where its extra is missing.
+    return sorted({*globals(), *__all__, "experiments"})
 
 
 _follow_threadpoolctl()
+_register_moved_modules(__name__)
 for _name in globals().keys() & __all__:
     _publish(_name, globals()[_name])

@@ -4,29 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from ._api.contingency import wrap
-from ._api.docstrings import documented
-from ._base.errors import InvalidParameterError, warn
-from ._base.extras import import_extra
-from ._base.foreign import on_host
-from ._base.options import DEFAULTS, AverageMethod, NoiseRule, check_average_method, parse_options
-from ._base.types import Array
-from ._base.wording import plural
-from ._labels.align import pair_up
-from ._labels.encoded import flattened
-from ._metrics.registry import parse_metrics
-from ._table.labelled import LabelledTable, cell_rows
-from ._tabulate.router import count
+from ._inputs.foreign import on_host
+from ._inputs.tabulate import count_points, inputs_of, pair_up
+from ._scoring.errors import InvalidParameterError, plural, warn
+from ._scoring.options import AverageMethod, NoiseRule, check_average_method, check_options
+from ._scoring.registry import parse_metrics
+from ._scoring.table import Table, cell_rows
+from ._scoring.types import Array, flattened
+from ._support.docstrings import documented
+from ._support.libraries import needing_extra
+from ._table.contingency import contingency_of
 
-if TYPE_CHECKING:
+with needing_extra("torchmetrics"):
     import torch
     import torchmetrics
-else:
-    torchmetrics, torch = (import_extra(x, "torchmetrics") for x in ("torchmetrics", "torch"))
 
 __all__ = ["ClusteringScores"]
 
@@ -81,8 +76,8 @@ class ClusteringScores(torchmetrics.Metric):
         self._metrics = parse_metrics(metrics)
         check_average_method(average_method)
         self._average_method = average_method
-        rules = parse_options(ignore, noise, noise_as, "raise", n_threads).rules
-        self._rules, self._n_threads = rules._asdict(), n_threads
+        self._rules = check_options(ignore, noise, noise_as, "raise", n_threads).rules
+        self._n_threads = n_threads
         self.add_state("cells", [], dist_reduce_fx="cat")
         self.add_state("points", [], dist_reduce_fx="cat")
 
@@ -183,9 +178,9 @@ class ClusteringScores(torchmetrics.Metric):
             _stacked(points, lambda rows: rows),
         )
 
-    def _table(self, true: Array, pred: Array, counts: Array | None, **rules: Any) -> LabelledTable:
-        options = parse_options(**rules or DEFAULTS.rules._asdict(), n_threads=self._n_threads)
-        return count(pair_up(true, pred, counts, options), options)
+    def _table(self, true: Array, pred: Array, counts: Array | None, **rules: Any) -> Table:
+        options = check_options(**rules, n_threads=self._n_threads)
+        return count_points(pair_up(inputs_of(true, pred, counts, options), options), options)
 
     def _counted(self, true: Array, pred: Array, counts: Array | None = None) -> torch.Tensor:
         core, classes, clusters = self._table(true, pred, counts)[:3]
@@ -201,7 +196,7 @@ class ClusteringScores(torchmetrics.Metric):
         if not table.core.total:
             warn("ClusteringScores has no point left to score, so every score is NaN.")
             return dict.fromkeys(self._metrics, math.nan)
-        scored = wrap(table, self._n_threads or 0)
+        scored = contingency_of(table)
         return scored.scores(self._metrics, average_method=self._average_method)
 
 

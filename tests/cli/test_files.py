@@ -146,11 +146,28 @@ def test_broken_tables(shell, text, message):
     assert message in shell.error("score", "f:true", "f:pred")
 
 
-@pytest.mark.parametrize("twins", [("Oak", "oak"), ("1", "1.0"), ("\xe9", "e\u0301")])
-def test_labels_that_look_alike_stay_apart_with_a_warning(shell, twins):
-    shell.write("f", "label\n" + "\n".join(twins))
-    assert shell.scores("f", "f")[0]["n_clusters"] == 2
-    assert "count as two labels" in shell.notes
+@pytest.mark.parametrize("twins", [("Oak", "oak"), ("T cell", "T  cell"), ("\xe9", "e\u0301")])
+def test_labels_that_look_alike_are_refused(shell, twins):
+    shell.write("f", "id,label\n1,{}\n2,{}\n".format(*twins))
+    assert "--as-written" in shell.error("score", "f:label", "f:label")
+    assert shell.scores("f:label", "f:label", "--as-written")[0]["n_clusters"] == 2
+
+
+@pytest.mark.parametrize(
+    ("labels", "count"),
+    [
+        ("1 1.0", 1),
+        ("1.0 1.00 2", 2),
+        ("1e+05 100000", 1),
+        ("007 7", 2),
+        ("1.1 1.10", 2),
+        ("07.0 7", 2),
+    ],
+)
+def test_a_whole_number_in_two_spellings_is_one_label(shell, labels, count):
+    shell.write("f", "label\n" + "\n".join(labels.split()))
+    assert shell.scores("f", "f")[0]["n_clusters"] == count
+    assert shell.scores("f", "f", "--as-written")[0]["n_clusters"] == len(labels.split())
 
 
 def test_a_row_of_spaces_far_down_is_empty(shell):
@@ -179,10 +196,9 @@ def test_what_may_be_pandas_header_is_pointed_out(shell):
     assert scored(shell, "f:0", "f:1", "--header") == EXPECTED
 
 
-def test_a_stray_quotation_mark_in_another_column_warns(shell):
+def test_a_stray_quotation_mark_in_another_column_is_refused(shell):
     shell.write("f", 'name,true,pred\n"Big,1,1\nb,1,1\ninch",1,1\n' + lines("n,{t},{p}"))
-    shell.scores("f:true", "f:pred")
-    assert "runs over several lines" in shell.notes
+    assert "runs over several lines" in shell.error("score", "f:true", "f:pred")
 
 
 def test_a_row_of_na_is_not_an_empty_row(shell):
@@ -217,10 +233,31 @@ def test_any_number_of_comments(shell, count, comment):
 
 
 @pytest.mark.parametrize("form", ["commas", "Windows", "letter case", "pandas index"])
-def test_a_header_that_comes_again_warns(shell, form):
-    shell.write("f", NAMED[form] + lines("{t},{p}") * 400 * (form == "commas") + NAMED[form])
-    with pytest.warns(UserWarning, match="header again.*pass a folder"):
-        cm.Partition.read("f", "pred")
+def test_a_header_that_comes_again_is_left_out(shell, form):
+    shell.write("once", NAMED[form])
+    shell.write("twice", NAMED[form] * 2)
+    once = cm.Partition.read("once", "pred").labels.tolist()
+    assert cm.Partition.read("twice", "pred").labels.tolist() == once * 2
+    assert len(cm.Partition.read("twice", "pred", as_written=True)) == 2 * len(once) + 1
+
+
+def test_a_header_that_comes_again_and_was_not_asked_for(shell):
+    shell.write("f", "id,cluster\n1,a\n2,b\nid,cluster\n3,a\n")
+    assert cm.Partition.read("f", 2).labels.tolist() == ["a", "b", "a"]
+    shell.write("f", "label\n1\n2\nlabel\n1\n")
+    assert cm.Partition.read("f").labels.tolist() == ["1", "2", "1"]
+    shell.write("f", "type\nfont\ntype\n")
+    with pytest.raises(ValueError, match="comes again in row 2.*as_written=True"):
+        cm.Partition.read("f", "type")
+    assert cm.Partition.read("f", "type", as_written=True).labels.tolist() == ["font", "type"]
+
+
+@pytest.mark.parametrize(
+    "text", ["t,p\na,1\n# batch 2\nb,2\n", "t,p\na,1\n# c,3\nb,2\n", "t p\na 1\n# 3\nb 2\n"]
+)
+def test_a_comment_among_the_rows_is_left_out(shell, text):
+    shell.write("f", text)
+    assert cm.Partition.read("f", "p").labels.tolist() == ["1", "2"]
 
 
 def test_a_label_may_be_its_column_s_name(shell):
@@ -230,13 +267,13 @@ def test_a_label_may_be_its_column_s_name(shell):
     assert cm.Partition.read("f").labels.tolist() == list("1212")
 
 
-@pytest.mark.parametrize("cell", ["#DIV/0!", "#NAME?", "#BEZUG!", "Err:502", "#####", "# part 2"])
-def test_errors_and_comments_among_the_labels_warn(shell, cell):
-    shell.write("f", f"label\nElm\nElm\n{cell}\n#ff0000\n#1\n")
-    shell.scores("f", "f")
-    assert f"has {cell!r}, which looks like" in shell.notes
-    assert shell.scores("f", "f", "--na", cell, "--missing", "drop")[0]["n_clusters"] == 3
-    assert "warning" not in shell.notes
+@pytest.mark.parametrize("cell", ["#DIV/0!", "#NAME?", "#BEZUG!", "Err:502", "#####", "None"])
+def test_the_errors_of_a_spreadsheet_are_missing(shell, cell):
+    shell.write("f", f"label\nElm\nElm\n{cell}\n#ff0000\n#1\nnil\n")
+    assert "f:label has 1 missing value, the first in row 3" in shell.error("score", "f", "f")
+    assert shell.scores("f", "f", "--missing", "drop")[0]["n_clusters"] == 4
+    for flag in ("--na=", "--as-written"):
+        assert shell.scores("f", "f", flag)[0]["n_clusters"] == 5
 
 
 @pytest.mark.parametrize(
@@ -256,7 +293,10 @@ def test_a_point_that_may_separate_thousands(shell, sep, weights, is_doubtful):
     first, second = weights.split()
     shell.write("d/f.csv", f"t,p,w\na,1,{first}\nb,1,{second}\n".replace(",", sep))
     for path in ("d/f.csv", "d"):
-        (record,) = shell.scores(f"{path}:t", f"{path}:p", "--weight", "w", "-m", "acc")
-        assert ("separates thousands" in shell.notes) == is_doubtful
+        command = [f"{path}:t", f"{path}:p", "--weight", "w", "-m", "acc"]
+        if is_doubtful:
+            assert "separates thousands" in shell.error("score", *command)
+            command.append("--as-written")
+        (record,) = shell.scores(*command)
     numbers = float(first), float(second)
     assert record["acc"] == pytest.approx(max(numbers) / sum(numbers))

@@ -21,7 +21,7 @@ from scipy.io import savemat
 
 import clustermetrics as cm
 from clustermetrics._files import trees
-from clustermetrics._files.reader import parse_source
+from clustermetrics._files.selectors import parse_source
 
 LABELS = np.arange(24) // 5
 MASK = np.arange(24).reshape(4, 6) // 5
@@ -59,8 +59,7 @@ def test_partition_values_are_text(shell):
     for value in ("7", "07", "a%20b", "__HIVE_DEFAULT_PARTITION__"):
         Path(f"d/t={value}").mkdir(parents=True)
         pq.write_table(pa.table({"p": [value] * 2}), f"d/t={value}/0.parquet")
-    with pytest.warns(UserWarning, match="count as two labels"):
-        assert labels("d", "t")[::2] == ["07", "7", None, "a b"]
+    assert labels("d", "t")[::2] == ["07", "7", None, "a b"]
     assert ari(shell, "d:t", "d:p", "--missing", "drop") == 1
 
 
@@ -79,7 +78,7 @@ def test_text_parts(shell, later):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("d/b.csv", "t,q\nb,2\n", "part b.csv: it lacks the first part's column 'p'"),
+        ("d/b.csv", "t,q\nb,2\n", "part b.csv: its first row is neither"),
         ("d/b.csv", "b,2,3\n", "part b.csv"),
         ("d/README.md", "Labels\n", "several kinds of file: .csv, .md"),
     ],
@@ -97,8 +96,8 @@ def test_the_index_of_a_parquet_file(shell):
     frame.sample(frac=1, random_state=0).to_parquet("shuffled.parquet")
     for other in ("reversed.parquet", "shuffled.parquet"):
         assert ari(shell, "range.parquet", other, "--on", "id") == 1
-        assert ari(shell, "range.parquet", other) < 1
-        assert "--on id" in shell.notes
+        assert ari(shell, "range.parquet", other, "--by-position") < 1
+        assert "--on id" in shell.error("score", "range.parquet", other)
     assert cm.Partition.read("range.parquet", ids="id").ids.tolist() == list(range(24))
 
 
@@ -122,8 +121,8 @@ def test_a_workbook(shell):
 def test_sheets_are_chosen_by_name(shell):
     save_workbook(gold=[["label"], [1], [1], [2]], ours=[["label"], [1], [2], [2]])
     assert ari(shell, "f.xlsx", "f.xlsx", "--truth-sheet", "gold", "--pred-sheet", "OURS") == -0.5
-    with pytest.warns(UserWarning, match="gold, ours.*the first is read"):
-        assert labels("f.xlsx") == ["1", "1", "2"]
+    with pytest.raises(ValueError, match="gold, ours.*sheet="):
+        labels("f.xlsx")
     assert "It has Sheet, gold, ours" in shell.error("score", "f.xlsx", "f.xlsx", "--sheet", "x")
 
 
@@ -171,7 +170,7 @@ def test_tiff_volumes(shell, compression):
 
 
 def test_volumes_are_read_by_blocks(shell, monkeypatch):
-    monkeypatch.setattr("clustermetrics._tabulate.by_blocks._BLOCK_BYTES", 8 * 6)
+    monkeypatch.setattr("clustermetrics._inputs.by_blocks._BLOCK_BYTES", 8 * 6)
     sizes, read = [], trees.Volume.__getitem__
     monkeypatch.setattr(
         trees.Volume, "__getitem__", lambda *x: sizes.append(read(*x).size) or read(*x)
@@ -184,8 +183,6 @@ def test_volumes_are_read_by_blocks(shell, monkeypatch):
     assert ari(shell, "f.h5", "f.zarr", "--ignore", "4") == expected["ari"]
     assert "warning" not in shell.notes
     assert set(sizes) == {6}
-    shell.scores("f.h5", "mask.npy", "--ignore", "9")
-    assert "matches no label" in shell.notes
     zarr.open("f.zarr")[3, 5] = np.nan
     assert "--missing drop" in shell.error("score", "f.h5", "f.zarr")
     assert shell.scores("f.h5", "f.zarr", "--missing", "drop")[0]["coverage"] == 23 / 24
@@ -299,14 +296,31 @@ def test_a_damaged_file_is_named(shell, name, content):
     assert f"Cannot read {path}" in shell.error("score", path, path)
 
 
-def test_colours_that_are_not_plain_get_a_warning(shell):
-    colours = np.stack([MASK, MASK * 2, MASK * 0, 255 - (MASK == 4)], -1).astype("u1")
-    Image.fromarray(colours).save("f.png")
-    with pytest.warns(UserWarning, match="partly transparent"):
-        assert labels("f.png") == (MASK * 513 + (MASK == 4) * 2**24).tolist()
-    tifffile.imwrite("f.tif", colours[..., :3].astype("u2"), photometric="rgb")
-    with pytest.warns(UserWarning, match="read as a volume of shape"):
+def test_transparent_pixels_are_the_background():
+    def save(colours, alpha):
+        Image.fromarray(np.stack([colours, colours * 2, colours * 0, alpha], -1).astype("u1")).save(
+            "f.png"
+        )
+
+    save(MASK + 1, 128 * (MASK != 4))
+    assert labels("f.png") == ((MASK + 1) * 513 * (MASK != 4)).tolist()
+    save(MASK, 255 * (MASK != 4))
+    assert labels("f.png") == np.where(MASK == 0, 2**24, MASK * 513 * (MASK != 4)).tolist()
+    save(MASK * 0 + 9, 255 - MASK)
+    with pytest.raises(ValueError, match="several degrees of transparency"):
+        labels("f.png")
+
+
+def test_colours_of_16_bits_may_be_a_volume():
+    volume = np.stack([MASK, MASK * 2, MASK * 0], -1).astype("u2")
+    tifffile.imwrite("f.tif", volume, photometric="rgb")
+    with pytest.raises(ValueError, match="marked as colours.*as_written=True"):
         labels("f.tif")
+    assert cm.Partition.read("f.tif", as_written=True).labels.tolist() == volume.tolist()
+    tifffile.imwrite(
+        "f.tif", np.moveaxis(volume, -1, 0), photometric="rgb", planarconfig="separate"
+    )
+    assert labels("f.tif") == np.moveaxis(volume, -1, 0).tolist()
 
 
 def test_matlab_version_4():
@@ -314,29 +328,23 @@ def test_matlab_version_4():
     assert labels("f.mat") == LABELS.tolist()
 
 
-@pytest.mark.parametrize(
-    ("later", "expected", "taken"),
-    [
-        ("3,Type\n4,b\n", ["Type", "b"], None),
-        ("id,type,more\n3,a,x\n", ["a"], None),
-        ("cell,cluster\n3,a\n", ["cluster", "a"], "data"),
-        ("cell,type\n3,a\n", ["a"], "a header"),
-    ],
-)
-def test_the_first_row_of_a_later_part(shell, recwarn, later, expected, taken):
+def test_the_first_row_of_a_later_part(shell):
     shell.write("d/part-0.csv", "id,type\n1,a\n2,b\n")
-    shell.write("d/part-1.csv", later)
-    assert labels("d", "type") == ["a", "b", *expected]
-    assert [f"taken as {taken}" in str(x.message) for x in recwarn] == [True] * bool(taken)
+    for later, expected in (("3,Type\n4,b\n", ["Type", "b"]), ("id,type,more\n3,a,x\n", ["a"])):
+        shell.write("d/part-1.csv", later)
+        assert labels("d", "type") == ["a", "b", *expected]
+    for later in ("cell,cluster\n3,a\n", "cell,type\n3,a\n"):
+        shell.write("d/part-1.csv", later)
+        with pytest.raises(ValueError, match="part-1.csv: its first row is neither"):
+            labels("d", "type")
 
 
 @pytest.mark.parametrize("log", ["_delta_log", ".hoodie", "_spark_metadata"])
-def test_a_table_with_a_log_warns(shell, log):
+def test_a_table_with_a_log_is_refused(shell, log):
     shell.write(f"d/{log}/1.json", "{}")
     pq.write_table(pa.table({"label": LABELS}), "d/0.parquet")
     for source in ("d", "d/*.parquet"):
-        shell.scores("y.npy", source)
-        assert f"{log} is not read" in shell.notes
+        assert f"{log} says which parts" in shell.error("score", "y.npy", source)
 
 
 @pytest.mark.parametrize("pattern", ["d/*/*.parquet", "d/**/*.parquet", "d/k=*", "d/k=[0-9]*/*"])
@@ -388,8 +396,8 @@ def test_an_unspecified_sample_is_no_alpha():
         save(MASK * 0 + padding)
         assert labels("f.tif") == (MASK * 513).tolist()
     save(MASK == 4)
-    with pytest.warns(UserWarning, match="extra sample"):
-        assert labels("f.tif") == (MASK * 513 + (MASK == 4) * 2**24).tolist()
+    with pytest.raises(ValueError, match="extra sample"):
+        labels("f.tif")
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -413,10 +421,10 @@ def test_the_drop_ins_score_an_image_from_a_file(name):
         cm.adjusted_rand_score(image, merged.T)
 
 
-def test_one_hot_rows_from_a_file_warn_in_a_drop_in():
+def test_one_hot_rows_from_a_file_are_refused_in_a_drop_in():
     one_hot = np.eye(5, dtype=int)[LABELS]
     np.save("f.npy", one_hot)
-    with pytest.warns(UserWarning, match="argmax"):
+    with pytest.raises(ValueError, match="argmax"):
         cm.adjusted_rand_score(cm.Partition.read("f.npy"), one_hot)
 
 

@@ -62,8 +62,7 @@ def test_one_file_holds_both(shell):
     assert scores(shell, "all.csv", "all.csv:k_*") == BOTH
     assert scores(shell, "all.csv:PC*", "all.csv:k_4") == {"k_4": BOTH["k_4"]}
     assert "warning" not in shell.notes
-    shell.run("internal", "all.csv", "all.csv:k_4")
-    assert "all.csv:k_2 is taken for a coordinate" in shell.notes
+    assert "k_2 may be a coordinate" in shell.error("internal", "all.csv", "all.csv:k_4")
 
 
 def test_anndata(shell):
@@ -76,16 +75,18 @@ def test_anndata(shell):
         file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": X.shape})
     found = scores(shell, "cells.h5ad:obsm/X_pca", "cells.h5ad:obs/k_*")
     assert list(found.values()) == list(BOTH.values())
-    assert "obsm/X_pca" in shell.error("internal", "cells.h5ad:X", "cells.h5ad:k_2")
+    for name in ("X", "X_pca"):
+        assert list(scores(shell, f"cells.h5ad:{name}", "cells.h5ad:k_2").values()) == [BOTH["k_2"]]
 
 
 def test_a_join_by_id(shell):
     POINTS.assign(id=NAMES).to_csv("x.csv", index=False)
     LABELS.assign(id=NAMES)[::-1].to_csv("labels.csv", index=False)
     assert scores(shell, "x.csv", "labels.csv:k_*", "--on", "id") == BOTH
-    assert "x.csv:id must hold plain numbers" in shell.error("internal", "x.csv", "labels.csv:k_2")
-    shell.run("internal", "x.csv:PC*", "labels.csv:k_2")
-    assert "--on" in shell.notes
+    for points in ("x.csv", "x.csv:PC*"):
+        assert "pass --on id" in shell.error("internal", points, "labels.csv:k_2")
+    found = scores(shell, "x.csv", "labels.csv:k_2", "--by-position")
+    assert found == {"k_2": right(LABELS["k_2"].to_numpy()[::-1])}
 
 
 def test_the_options(shell):

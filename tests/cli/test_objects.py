@@ -50,7 +50,7 @@ def test_two_folders(shell):
 
 
 def test_errors_name_the_file(shell):
-    assert "two files, or two folders" in shell.error("objects", "true", "pred/im2.npy")
+    assert "two files, two folders or" in shell.error("objects", "true", "pred/im2.npy")
     np.save("pred/im2.npy", TRUE.T)
     assert "im2.tif has shape (2, 3)" in shell.error("objects", "true", "pred")
     Path("pred/im2.npy").unlink()
@@ -96,7 +96,6 @@ def test_errors_name_the_suffixes(shell):
     Path("pred/im2.npy").rename("pred/im2_cp.npy")
     for arguments in (
         "true pred",
-        "true/*.tif pred/*",
         "true/im2.tif true/im2.tif --pred-suffix x",
     ):
         assert "--pred-suffix" in shell.error("objects", *arguments.split())
@@ -107,14 +106,43 @@ def test_the_curve_is_plotted(shell):
     assert Path("curve.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_binary_masks_share_one_warning(shell):
-    for name in ("im2", "im10"):
-        tifffile.imwrite(f"true/{name}.tif", np.array([[255, 0, 0, 255]] * 2, "u1"))
-        np.save(f"pred/{name}.npy", [[1, 0, 0, 2]] * 2)
-    found(shell, "true", "pred")
-    assert shell.notes.count("scipy.ndimage.label") == 1
-    assert "true/im2.tif looks like a binary mask" in shell.notes
-    assert "1 more alike" in shell.notes
+def test_a_binary_mask_is_refused_by_its_name(shell):
+    tifffile.imwrite("true/im2.tif", np.array([[255, 0, 0, 255]] * 2, "u1"))
+    np.save("pred/im2.npy", [[1, 0, 0, 2]] * 2)
+    assert "true/im2.tif is a binary mask" in shell.error("objects", "true", "pred")
+
+
+def test_patterns_are_paired_by_what_their_stars_match(shell):
+    for frame in (1, 3):
+        tifffile.imwrite(f"true/man_seg{frame:03}.tif", np.array([[1, 1, 0, frame + 1]] * 2, "u2"))
+    for frame in range(4):
+        tifffile.imwrite(
+            f"pred/mask{frame:04}.tif", np.array([[7, 7, 0, 9 * (frame == 3)]] * 2, "u2")
+        )
+    patterns = "true/man_seg*.tif", "pred/mask*.tif"
+    assert "2 files, such as pred/mask0000.tif" in shell.error("objects", *patterns)
+    rows = found(shell, *patterns, "--missing", "drop")
+    assert [(x[0], x[2]) for x in rows] == [("1", 1), ("3", 2), ("pooled", 3)]
+    assert "2 files without a partner left out" in shell.notes
+
+
+def test_a_white_background_must_be_named(shell):
+    colours = np.array([[255, 255, 255], [255, 0, 0], [0, 255, 0]], "u1")
+    for name, mask in (("t.png", [[0, 1, 0, 2]] * 2), ("p.png", [[0, 1, 0, 0]] * 2)):
+        Image.fromarray(colours[mask]).save(name)
+    assert "--background 16777215" in shell.error("objects", "t.png", "p.png")
+    for background, tp in ((16777215, 1), (0, 2), ("none", 2)):
+        assert found(shell, "t.png", "p.png", "--background", background)[0][2] == tp
+
+
+@pytest.mark.parametrize("command", ["objects", "score"])
+def test_a_plot_replaces_no_input(shell, command):
+    Image.fromarray(TRUE.astype("u1")).save("t.png")
+    Path("link.png").symlink_to("t.png")
+    before = Path("t.png").read_bytes()
+    for plot in ("t.png", "true/../t.png", "link.png"):
+        assert "would replace an input" in shell.error(command, "t.png", "t.png", "--plot", plot)
+    assert Path("t.png").read_bytes() == before
 
 
 def test_a_colour_mask_that_is_all_white_has_no_object(shell):

@@ -1,6 +1,7 @@
 """Which row of one file is which row of another: ids, clusters on lines, and empty rows."""
 
 import pickle
+import re
 
 import h5py
 import numpy as np
@@ -9,7 +10,6 @@ import pytest
 from scipy.io import savemat
 
 import clustermetrics as cm
-from clustermetrics._labels import origins
 
 read = cm.Partition.read
 
@@ -33,14 +33,15 @@ FRAME["score"] = np.random.default_rng(0).random(9000)
 
 
 @pytest.mark.parametrize("kind", WRITERS)
-@pytest.mark.parametrize("first_moved", [0, 8000])
-def test_rows_in_another_order_get_a_warning(shell, kind, first_moved):
-    moved = pd.concat([FRAME[:first_moved], FRAME[first_moved:].sample(frac=1, random_state=0)])
+@pytest.mark.parametrize("start", [0, 4000])
+def test_rows_in_another_order_are_refused(shell, kind, start):
+    moved = pd.concat([FRAME[:start], FRAME[start : start + 20][::-1], FRAME[start + 20 :]])
     WRITERS["csv"](FRAME, "a.csv")
     WRITERS[kind](moved.reset_index(drop=True), f"b.{kind}")
-    assert shell.scores("a.csv:label", f"b.{kind}:label")[0]["ari"] < 1
-    assert ("--on" in shell.notes) == ((kind, first_moved) != ("npz", 8000))  # it has no cheap end
-    assert shell.scores("a.csv:label", f"b.{kind}:label", "--on", "id")[0]["ari"] == 1
+    files = "a.csv:label", f"b.{kind}:label"
+    assert re.search(f"position {start}.*--on.*--by-position", shell.error("score", *files))
+    assert shell.scores(*files, "--by-position")[0]["ari"] < 1
+    assert shell.scores(*files, "--on", "id")[0]["ari"] == 1
     assert cm.rand_score(read("a.csv", "label", "id"), read(f"b.{kind}", "label", "id")) == 1
 
 
@@ -56,8 +57,12 @@ def test_fractions_are_no_ids_and_python_is_told_of_its_own_remedy(shell):
     shell.write("b.csv", "x,label\n0.25,1\n1.25,1\n7,2\n")
     shell.write("c.csv", "name,label\nc,2\na,1\nb,1\n")
     assert cm.rand_score(read("a.csv", "label"), read("b.csv", "label")) == 1
-    with pytest.warns(UserWarning, match="a.csv:id and c.csv:name look like ids.*ids= to"):
+    with pytest.raises(
+        ValueError, match="'id' of a.csv:label has 'a'.*ids= to Partition.read.*by_position=True"
+    ):
         cm.rand_score(read("a.csv", "label"), read("c.csv", "label"))
+    assert cm.rand_score(read("a.csv", "label", "id"), read("c.csv", "label", "name")) == 1
+    assert cm.rand_score(read("a.csv", "label", by_position=True), read("c.csv", "label")) == 1 / 3
 
 
 @pytest.mark.parametrize(
@@ -86,7 +91,7 @@ def test_clusters_beside_other_forms(shell):
         "c labels --truth-clusters",
         "labels c --pred-clusters",
         "ids.csv c --on node --pred-clusters",
-        "c rows.npy --clusters",
+        "c rows.npy --clusters --missing drop",
     ):
         assert shell.scores(*command.split())[0]["ari"] == 1
     shell.write("c", "1 2 4\n3\n5 6\n")
@@ -149,15 +154,35 @@ def test_a_separator_at_the_end_of_a_line_decides_nothing(shell, end):
     assert read("c", clusters=True).ids.tolist() == ["a b;", "c;", "d;"]
 
 
-@pytest.mark.parametrize("has_shared", [False, True])
-def test_many_columns_of_ids_are_not_compared_in_pairs(shell, monkeypatch, has_shared):
-    width, calls = 200, []
-    for name, first in (("a", 0), ("b", 3 * width)):
-        frame = pd.DataFrame(np.arange(3 * width).reshape(3, width) + first).add_prefix(name)
-        frame = frame.assign(last=[7, 8, 9] if name == "a" else [7.0, 8.0, 9.0 + (not has_shared)])
-        frame.assign(label=[0, 0, 1]).to_csv(name, index=False)
-    spell = origins.whole_number_text
-    monkeypatch.setattr(origins, "whole_number_text", lambda x: calls.append(x) or spell(x))
-    shell.scores("a:label", "b:label")
-    assert ("--on last" in shell.notes) != has_shared
-    assert 0 < len(calls) < 20 * width
+@pytest.mark.parametrize("rows", [4, 3000])
+def test_a_key_of_two_columns(shell, rows):
+    frame = pd.DataFrame(
+        {"table": np.repeat(["a", "b"], rows), "row": np.tile(np.arange(rows) * 2, 2)}
+    )
+    frame["label"] = np.arange(2 * rows) // 3
+    frame.to_csv("t.csv", index=False)
+    frame[["label", "row", "table"]].to_csv("same.csv", index=False)
+    frame.sort_values("table", ascending=False, kind="stable").to_csv("p.csv", index=False)
+    assert shell.scores("t.csv:label", "same.csv:label")[0]["ari"] == 1
+    assert "--on row,table" in shell.error("score", "t.csv:label", "p.csv:label")
+    assert shell.scores("t.csv:label", "p.csv:label", "--on", "row,table")[0]["ari"] == 1
+
+
+def test_row_numbers_name_nothing(shell):
+    FRAME.to_csv("ids.csv", index=False)
+    FRAME[["label"]].to_csv("pandas.csv")
+    FRAME[["label"]].set_axis(FRAME.index + 1).to_csv("r.csv")
+    FRAME.reset_index().to_csv("both.csv", index=False)
+    FRAME[::-1].reset_index(drop=True).reset_index().to_csv("moved.csv", index=False)
+    for other in ("pandas.csv", "r.csv", "both.csv"):
+        assert shell.scores("ids.csv:label", f"{other}:label")[0]["ari"] == 1
+    assert "--on id" in shell.error("score", "both.csv:label", "moved.csv:label")
+
+
+def test_a_file_beside_a_series_and_in_a_pickle(shell):
+    FRAME.to_csv("t.csv", index=False)
+    series = FRAME.set_index("id")["label"]
+    for true in (read("t.csv", "label"), pickle.loads(pickle.dumps(read("t.csv", "label")))):
+        assert cm.rand_score(true, series) == cm.rand_score(true, FRAME["label"]) == 1
+        with pytest.raises(ValueError, match="another order"):
+            cm.rand_score(true, series[::-1])

@@ -23,7 +23,14 @@ def _in_their_folder(shell, outside_data, monkeypatch):
     [("-m ari,ri", [0.751, 0.946]), ("-m ari,ri,purity --weight _LENGTH", [0.644, 0.972, 0.684])],
 )
 def test_the_published_cami_figures(shell, flags, published):
-    files = ["gsa_mapping.binning:BINID", "goofy_hypatia_2", "--on", "SEQUENCEID"]
+    files = [
+        "gsa_mapping.binning:BINID",
+        "goofy_hypatia_2",
+        "--on",
+        "SEQUENCEID",
+        "--missing",
+        "drop",
+    ]
     (record,) = shell.scores(*files, *flags.split())
     assert [round(x, 3) for x in list(record.values())[1:-2]] == published
 
@@ -53,7 +60,13 @@ def csv(**keywords):
 def test_text_files_read_as_another_reader_reads_them(shell, tmp_path, path, column, read):
     codes = pd.Series(read(path, column)).factorize()[0]
     np.save(tmp_path / "codes.npy", codes)
-    (record,) = shell.scores(f"{path}:{column}", tmp_path / "codes.npy", "--missing", "drop")
+    (record,) = shell.scores(
+        f"{path}:{column}",
+        tmp_path / "codes.npy",
+        "--missing",
+        "drop",
+        *["--as-written"] * ("patstat" in path),
+    )
     assert (record["ari"], record["coverage"]) == (1, np.mean(codes >= 0))
 
 

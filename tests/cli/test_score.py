@@ -1,11 +1,11 @@
 import re
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import clustermetrics as cm
+from tests.helpers import run_python
 
 TRUE, A, B, WEIGHTS = list("xxxyyz"), [1, 1, 2, 2, 2, -1], [1, 1, 1, 2, 2, 3], [1, 2, 3, 4, 5, 6]
 
@@ -57,7 +57,7 @@ def test_a_typed_label_finds_a_number(shell):
     (record,) = shell.scores("t.csv:truth", "p.npy", "--noise", "-1", "--noise-as", "drop")
     assert record["coverage"] == 5 / 6
     shell.scores("t.csv:truth", "p.npy", "--noise", "9")
-    assert "matches no label" in shell.notes
+    assert "warning" not in shell.notes
     assert "--noise=-1" in shell.error("score", "t.csv:truth", "t.csv:run_a", "--noise=-1.0")
 
 
@@ -73,16 +73,15 @@ def test_missing_labels(shell):
 def test_a_join_by_id(shell):
     shell.write("p.tsv", "ID\tcluster\n4\tb\n3\tb\n02\tb\n1\ta\n0\ta\n")
     command = ["t.csv:truth", "p.tsv", "--on", "id"]
-    (record,) = shell.scores(*command)
+    (record,) = shell.scores(*command, "--missing", "drop")
     assert (record["acc"], record["coverage"]) == (1, 4 / 6)
-    assert "4 ids shared; unmatched: 2 only in the truth (left out), 1 only here" in shell.notes
     assert shell.scores(*command, "--missing", "noise")[0]["acc"] == 5 / 6
-    assert "lacks 2 ids" in shell.error("score", *command, "--missing", "raise")
+    assert "lacks 2 ids" in shell.error("score", *command)
 
 
 def test_a_join_on_two_columns(shell):
     shell.write("p.csv", "a,b,label\nx,1,p\ny,3,q\nx,3,q\n")
-    flags = ["--truth-on", "truth,id", "--pred-on", "a,b"]
+    flags = ["--truth-on", "truth,id", "--pred-on", "a,b", "--missing", "drop"]
     assert shell.scores("t.csv:run_a", "p.csv", *flags)[0]["coverage"] == 2 / 6
 
 
@@ -133,9 +132,18 @@ def test_an_error_is_one_line(shell, arguments, message):
     assert re.search(message, shell.error("score", *arguments.split()))
 
 
-def test_a_missing_extra_says_how_to_install_it(shell, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert 'pip install ".[files]"' in shell.error("score", "t.csv:2", "t.csv:3")
+@pytest.mark.process
+@pytest.mark.parametrize(("library", "file"), [("pyarrow", "t.csv:2"), ("openpyxl", "t.xlsx")])
+def test_a_missing_extra_says_how_to_install_it(shell, library, file):
+    shell.write("t.xlsx", "")
+    script = f"""
+        import sys
+        sys.modules[{library!r}] = None
+        from clustermetrics._cli import main
+        sys.stderr = sys.stdout
+        main(["score", {file!r}, {file!r}])
+    """
+    assert f"needs {library}, which is not installed. In the" in run_python(script)
 
 
 def test_demo(shell):
@@ -173,4 +181,6 @@ def test_by_class(shell):
 @pytest.mark.parametrize("spelling", ["2.00", "02", "+2", "2e0"])
 def test_a_label_in_another_spelling_is_refused(shell, spelling):
     shell.write("p.txt", "1\n" * 5 + spelling)
-    assert f"but has '{spelling}'" in shell.error("score", "t.csv:truth", "p.txt", "--noise=2")
+    assert f"but p.txt has '{spelling}'" in shell.error(
+        "score", "t.csv:truth", "p.txt", "--noise=2"
+    )

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clustermetrics._cli.score_grid import score_grid
-from clustermetrics._report.markup import render
+from clustermetrics._cli.output import _score_grid as score_grid
 from clustermetrics.experiments import compare
+from clustermetrics.experiments._markup import render
 
 
 @pytest.fixture

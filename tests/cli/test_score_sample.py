@@ -79,7 +79,7 @@ def test_a_plot(shell):
     [
         ("all.csv:entity sample.csv:run_a --on id", "sample.csv:run_a lacks 3 records of all.csv"),
         ("all.csv:run_a all.csv:entity", "all.csv:entity lacks the cluster of 3 records"),
-        ("sample.csv:entity all.csv:run_a", "must be equally long"),
+        ("sample.csv:entity all.csv:run_a", "To join them by id, pass --on"),
         ("sample.csv:entity all.csv:run_a --truth-on id", "ids on both sides"),
         ("all.csv:entity all.csv:run_a -m ari", "ari cannot be estimated"),
         ("all.csv:entity all.csv:run_a --ignore x --ignore y", "only one entity"),

@@ -116,8 +116,7 @@ def test_a_test_that_cannot_be_made_says_so(shell):
 @pytest.mark.parametrize("rows", ["iris,a,0,1\nIRIS,a,1,2", "iris,a,0,1\niris,A,1,2"])
 def test_names_that_differ_only_in_case(shell, rows):
     shell.write("r.csv", f"dataset,method,seed,acc\n{rows}")
-    shell.run("table", "r.csv")
-    assert "count as two" in shell.notes
+    assert "give it one spelling" in shell.error("table", "r.csv")
 
 
 def test_a_plot_has_axes_for_each_data_set_and_metric(shell, monkeypatch):

@@ -95,10 +95,10 @@ def test_a_table_is_read_rightly_or_not_in_silence(shell, write):
 @pytest.mark.parametrize(
     "text", ["a,unknown,0\nb,1,0\nc,1,0\n", "noise\n1\n2\n", "Wild type\nMutant\nMutant\n"]
 )
-def test_a_header_on_weak_evidence_gets_a_warning(shell, text):
+def test_a_header_on_weak_evidence_is_asked_about(shell, text):
     shell.write("f", text)
-    with pytest.warns(UserWarning, match="header=False"):
-        assert len(cm.Partition.read("f", 1)) == 2
+    with pytest.raises(ValueError, match="header=False"):
+        cm.Partition.read("f", 1)
     assert len(cm.Partition.read("f", 1, header=False)) == 3
     assert len(cm.Partition.read("f", 1, header=True)) == 2
 

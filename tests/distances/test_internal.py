@@ -113,8 +113,8 @@ OTHERS += ["jaccard", "mahalanobis", "seuclidean", "nan_euclidean", "russellrao"
     ],
 )
 def test_other_distances(options, monkeypatch):
-    monkeypatch.setattr("clustermetrics._distances.other_distances._ENTRIES", 2**12)
-    monkeypatch.setattr("clustermetrics._distances.other_distances._STEPS_PER_CALL", 2**10)
+    monkeypatch.setattr("clustermetrics._geometry.other_distances._ENTRIES", 2**12)
+    monkeypatch.setattr("clustermetrics._geometry.other_distances._STEPS_PER_CALL", 2**10)
     points = np.where(X % 3 == 0, [0, 0, 0.5], X + np.array([0.1, 0.2, 0.3]))
     right = pytest.approx(sklearn.silhouette_samples(points, LABELS, **options), abs=1e-7)
     assert cm.silhouette_samples(points, LABELS, **options) == right
@@ -172,7 +172,7 @@ def test_labels_in_any_form():
         (X, LABELS[:, None]),
     ):
         assert cm.evaluate_internal(points, labels) == pytest.approx(SCORES)
-    with pytest.warns(UserWarning, match="X and labels are compared by position"):
+    with pytest.raises(ValueError, match="X and labels would be compared by position"):
         cm.silhouette_score(frame, by_id)
     with pytest.raises(ValueError, match="labels lacks 1 id of X"):
         cm.silhouette_score(frame, dict(by_id[1:]))
@@ -199,11 +199,11 @@ def test_equal_centroids_are_skipped_in_any_order_of_the_points():
     assert cm.davies_bouldin_score(points, labels) == pytest.approx(2 * spread / 162**0.5)
 
 
-def test_doubts_get_a_warning():
+def test_doubts_are_refused():
     graph = scipy.sparse.csr_array(np.eye(60, k=1) + np.eye(60, k=-1))
-    with pytest.warns(UserWarning, match="graph of nearest neighbours"):
+    with pytest.raises(ValueError, match="graph of neighbours"):
         cm.silhouette_score(graph, LABELS, metric="precomputed")
-    with pytest.warns(UserWarning, match="too coarse"):
+    with pytest.raises(ValueError, match="too few digits"):
         cm.silhouette_score(X.astype("i8") + 2**62 * (LABELS[:, None] % 2), LABELS)
 
 
@@ -211,7 +211,7 @@ def test_doubts_get_a_warning():
     ("points", "options", "message"),
     [
         (X.astype(complex), {}, "real numbers"),
-        (X.astype(str), {}, "real numbers"),
+        (X.astype(str), {}, "must hold numbers"),
         (pd.DataFrame(X).assign(name="a"), {}, "must hold numbers"),
         (np.ma.masked_array(X, np.arange(180).reshape(60, 3) == 16), {}, "NaN, first in row 5"),
         (scipy.sparse.csr_array(X + ([[0]] * 9 + [[np.inf]] * 51)), {}, "infinity, first in row 9"),

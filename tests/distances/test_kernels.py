@@ -88,7 +88,7 @@ def forced(X, labels, stage, threads=1, rows=None):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(_core, "mean_distances", with_stage)
-        patch.setattr("clustermetrics._distances.clusters._POINTS_PER_VECTOR", 0)
+        patch.setattr("clustermetrics._geometry.clusters._POINTS_PER_VECTOR", 0)
         return cm.silhouette_samples(X, labels), reports[-1]
 
 

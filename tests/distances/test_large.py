@@ -11,7 +11,7 @@ import scipy.sparse
 import zarr
 
 import clustermetrics as cm
-from clustermetrics._distances import clusters, matrix, scores
+from clustermetrics._geometry import clusters, matrix, scores
 
 RNG = np.random.default_rng(0)
 LABELS = np.sort(RNG.integers(-1, 12, size=1500))

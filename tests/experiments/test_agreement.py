@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import clustermetrics as cm
-from clustermetrics._metrics.registry import METRICS
+from clustermetrics._scoring.registry import METRICS
 from clustermetrics.experiments import agreement
 from tests.helpers import run_python
 
@@ -85,7 +85,7 @@ def test_ctrl_c_begins_no_further_pair(monkeypatch):
         caught.wait(20)
         return 1.0
 
-    monkeypatch.setattr("clustermetrics._api.agreement._score", score)
+    monkeypatch.setattr("clustermetrics.experiments._agreement._score", score)
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from clustermetrics._report.conventions import in_percent
 from clustermetrics.experiments import compare, rank, summarize
+from clustermetrics.experiments._conventions import in_percent
 
 INTERVALS = pd.DataFrame(
     {
@@ -85,10 +85,10 @@ def test_a_column_that_only_looks_like_an_end_is_shown():
     assert numbers(INTERVALS.drop(columns="ari_high"))["metric"].tolist() == ["ari", "ari_low"] * 2
 
 
-def test_lower_is_better_finds_its_column_or_warns():
+def test_lower_is_better_must_name_a_column():
     assert rank(two_methods("Gap"), "Gap", lower_is_better=["gap"]).index[0] == "low"
     for call in (rank, summarize):
-        with pytest.warns(UserWarning, match="'gaps', which names no column"):
+        with pytest.raises(ValueError, match="'gaps', which names no column"):
             call(two_methods("Gap"), "Gap", lower_is_better=["gaps"])
 
 

@@ -99,7 +99,7 @@ RETURNED = {
     "mapping": lambda: {5: "x", 2: "x", 0: "y", 1: "y"},
     "sets": lambda: [{3, 0}, {1, 2, 4}],
     "frozensets": lambda: [frozenset({3, 0}), frozenset({1, 2, 4, 5})],
-    "frozenset labels": lambda: [frozenset({x // 2, "a"}) for x in range(6)],
+    "frozenset labels": lambda: np.array([frozenset({x // 2, "a"}) for x in range(6)]),
     "partition": lambda: cm.Partition([7, 7, 8], ids=[4, 1, 0]),
 }
 

@@ -23,7 +23,7 @@ from hypothesis import strategies as st
 import clustermetrics as cm
 from clustermetrics import Partition
 from clustermetrics._cli import main
-from clustermetrics._metrics import noisy_truth
+from clustermetrics.experiments import _noisy_truth as noisy_truth
 from clustermetrics.experiments import agreement, compare
 from tests import reference
 
@@ -74,7 +74,7 @@ RULES = st.fixed_dictionaries(
 
 
 def expected(true, pred, weights, rules, *, both_are_runs=False):
-    """From the definitions, with a point for each unit of weight. None if no point is left."""
+    """From the definitions, with a point for each unit of weight. None if no points."""
 
     def fate(label, point, has_noise, is_ignored):
         if label is None and not (has_noise and rules["missing"] == "noise"):
@@ -159,8 +159,8 @@ def test_a_third_run_has_no_say(tmp_path):
     read = Partition.read(written(tmp_path / "f", "id,c\n1,a\n2,a\n3,b\n"), "c", "id")
     runs = {"file": read, "numbers": {1: 0, 2: 0, 3: 1}, "text": {"1": 0, "2": 0, "3": 1}}
     assert agreement(dict(list(runs.items())[:2])).loc["file", "numbers"] == 1
-    with pytest.raises(ValueError, match=r"\['text'\] lacks 3 ids of predictions\['numbers'\]"):
-        agreement(runs)
+    runs = {"a": {1: 0, 2: 0, 3: 1}, "b": {1: 0, 2: 0, 3: 1, 4: 0}, "c": {4: 0, 3: 1, 2: 0, 1: 1}}
+    assert agreement(runs, missing="drop").loc["b", "c"] == ari(runs["b"], runs["c"])
 
 
 def test_empty_rows_are_settled_for_each_prediction(tmp_path, capsys):
@@ -224,53 +224,54 @@ NAMED = components(igraph.Graph.TupleList([(0, 2), (1, 3)]))
 DOUBTS = {
     "two later runs": (
         lambda: agreement({"a": SERIES.to_numpy(), "b": SERIES, "c": SERIES[::-1]}),
-        r"\['b'\] and predictions\['c'\].*indexes differ",
+        r"\['b'\] and predictions\['c'\].*another order",
     ),
     "groups": (
         lambda: compare(BY_ID, {"a": BY_ID}, groups=SERIES[::-1]),
-        "groups follows the order",
+        "the index of groups",
     ),
     "Dask beside ids": (
         lambda: ari(dd.from_pandas(MOVED, 2, sort=False), dict(MOVED)),
-        "whatever its index",
+        "count as positions",
     ),
     "Dask beside pandas": (
         lambda: ari(dd.from_pandas(MOVED, 2, sort=False), MOVED.sort_index()),
-        "indexes differ",
+        "another order",
     ),
     "names beside ids": (
         lambda: ari([{0, 2}, {1, 3}], NAMED),
-        r'ids=clustering.graph.vs\["name"\]',
+        r"ids=clustering.graph.vs\[.name.\]",
     ),
-    "names beside an index": (lambda: ari(MOVED.sort_index(), NAMED), "different orders"),
+    "names beside an index": (lambda: ari(MOVED.sort_index(), NAMED), "another order"),
     "networkx's names": (
         lambda: ari(from_networkx((0, 2), (1, 3)), from_networkx((1, 3), (0, 2))),
         "_nx_name",
     ),
-    "labels and ids": (lambda: Partition(SERIES, SERIES.index.to_series()[::-1]), "indexes differ"),
-    "positions to select": (lambda: Partition(MOVED).reindex([1]), "whatever its index"),
+    "labels and ids": (lambda: Partition(SERIES, SERIES.index.to_series()[::-1]), "another order"),
+    "positions to select": (lambda: Partition(MOVED).reindex([1]), "count as positions"),
     "scores by pair": (
         lambda: cm.evaluate_thresholds([0, 0, 1], list(PAIRS), pd.Series([2, 1], PAIRS)[::-1]),
-        "scores follows the order of pairs",
+        "pairs and scores would be",
     ),
     "a set of pairs": (lambda: cm.evaluate_thresholds([0, 0, 1], set(PAIRS), [2, 1]), "a set"),
     "pairs of strangers": (
         lambda: cm.evaluate_thresholds({1: 0, 2: 0}, [("1", "2")], [1], missing="drop"),
         "names '1'.*such as 1",
     ),
-    "an empty truth": (lambda: cm.evaluate({}, {1: 0}, missing="drop"), "no point is left"),
+    "an empty truth": (lambda: cm.evaluate({}, {1: 0}, missing="drop"), "no points"),
+    "no input": (lambda: cm.clustering_accuracy([], []), "no points"),
     "an empty loop": (lambda: cm.Accumulator().table().scores(), "no points"),
 }
 
 
 @pytest.mark.parametrize("name", DOUBTS)
-def test_a_doubt_gets_a_warning(name):
+def test_a_doubt_is_refused(name):
     call, message = DOUBTS[name]
-    with pytest.warns(UserWarning, match=message):
+    with pytest.raises(ValueError, match=message):
         call()
 
 
-def test_ordinary_inputs_get_none():
+def test_ordinary_inputs_are_not():
     frame = pd.DataFrame({"id": [3, 0, 2, 1], "label": [0, 0, 1, 1], "weight": 1})
     for rows in (frame, frame[::-1]):
         true = Partition(rows["label"], rows["id"])
@@ -286,7 +287,9 @@ def test_ordinary_inputs_get_none():
     assert ari(restarting, [{0, 1}, {2, 3}]) == 1
     for scores in (pd.Series([2, 1]), pd.Series([2, 1], PAIRS)):
         assert cm.evaluate_thresholds([0, 0, 1], PAIRS, scores)["ari"].tolist() == [0, 1, 0]
-    assert cm.evaluate({}, {}, "acc") == cm.evaluate([], [], "acc") == {"acc": 1}
+    assert ari([], []) == 1
+    idle = cm.Accumulator()
+    assert (idle.table() + cm.contingency([0, 0], [0, 1])).scores("acc") == {"acc": 0.5}
 
 
 @pytest.mark.parametrize("hand_on", [lambda x: x, list, copy.deepcopy, lambda x: x[::-1]])
@@ -305,14 +308,14 @@ def test_ids_of_several_columns(tmp_path):
     frame = pd.DataFrame({"table": list("bab"), "id": [1.0, 0, 0], "c": [5, 7, 7]})
     for pred in (
         {("a", 0): 1, ("b", 0): 1, ("b", 1): 2},
-        {"a_0": 1, "b_0": 1, "b_1": 2},
+        Partition.read(written(tmp_path / "p", "id,c\na_0,1\nb_0,1\nb_1,2\n"), "c", "id"),
         Partition(frame["c"], frame[["table", "id"]]),
         Partition.from_pairs([(("a", 0), ("b", 0))], true.ids),
     ):
         assert ari(true, pred) == ari(pred, true) == 1
     twins = Partition.read(written(path, "a,b,c\ns_1,2,A\ns,1_2,B\n"), "c", ["a", "b"])
     with pytest.raises(ValueError, match="both are the text 's_1_2'"):
-        ari(twins, {"s_1_2": 0})
+        ari(twins, Partition.read(written(path, "id,c\ns_1_2,A\n"), "c", "id"))
 
 
 def test_blank_lines_beside_positions(tmp_path):
@@ -321,7 +324,7 @@ def test_blank_lines_beside_positions(tmp_path):
         assert cm.evaluate_thresholds(true, pairs, [2, 1], "ari", missing="drop")["ari"][-1] == 1
         assert ari(true, Partition.from_pairs(pairs), missing="drop") == 1
     assert cm.evaluate_cuts(true, [[0, 1, 1, 2], [2, 3, 1, 2], [4, 5, 2, 4]], "ari")["ari"][1] == 1
-    with pytest.warns(UserWarning, match="Each empty row"):
+    with pytest.raises(ValueError, match="empty row, row 2.*write NA"):
         cm.evaluate_thresholds(true, [(0, 2)], [1], missing="drop")
 
 
@@ -361,3 +364,29 @@ def test_an_object_that_offers_only_dlpack():
         [2, 0],
         [0, 2],
     ]
+
+
+def test_streams_are_read_once():
+    stream = offering(["__arrow_c_stream__"], pa.table({"id": list("abc")}).to_reader())
+    assert ari(Partition([0, 0, 1], ids=stream), {"c": 5, "a": 7, "b": 7}) == 1
+    assert ari(pa.table({"label": [0, 0, 1]}).to_reader(), [3, 3, 4]) == 1
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="it cannot ask")
+def test_dlpack_on_a_device_is_asked_for_a_copy_on_the_host():
+    class OnDevice:
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, *, dl_device=None, max_version=None, **_):
+            assert dl_device == (1, 0)
+            return np.array([1, 1, 2]).__dlpack__(max_version=max_version)
+
+    assert ari(OnDevice(), [0, 0, 1]) == 1
+
+
+def test_the_index_of_a_subclass_of_frames_is_no_coordinate():
+    frame = type("Frame", (pd.DataFrame,), {})([[0.0], [1], [4], [5]], [900, 5, 800, 7])
+    assert cm.silhouette_score(frame, [0, 0, 1, 1]) == cm.silhouette_score(
+        frame.to_numpy(), [0, 0, 1, 1]
+    )

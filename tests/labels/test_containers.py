@@ -258,8 +258,8 @@ def test_single_scores_refuse_images():
 
 
 def test_warnings_point_at_the_caller():
-    with pytest.warns(UserWarning, match="sample_weight.*indexes differ.*Partition") as caught:
-        cm.rand_score(pd.Series([0, 1]), [0, 1], sample_weight=pd.Series([1, 1], [1, 0]))
+    with pytest.warns(UserWarning, match="continuous values for labels_pred") as caught:
+        cm.rand_score(pd.Series([0, 1]), [0.5, 1])
     assert caught[0].filename == __file__
 
 
@@ -294,7 +294,7 @@ def test_a_tuple_with_nan_is_missing():
 @pytest.mark.parametrize("prefix", ["", "é", "a prefix of more than sixteen bytes "])
 @pytest.mark.parametrize("container", [pa.array, pl.Series])
 def test_more_strings_than_stay_in_cache(monkeypatch, container, prefix):
-    monkeypatch.setattr("clustermetrics._labels.libraries._JOINED_BYTES", 10_000)
+    monkeypatch.setattr("clustermetrics._inputs.containers._JOINED_BYTES", 10_000)
     numbers = np.random.default_rng(0).integers(20_000, size=700_000)
     words = [f"{prefix}{x}" if x else None for x in numbers.tolist()]
     cells = cm.contingency(container(words), numbers, missing="drop").to_pandas()

@@ -86,9 +86,12 @@ def test_communities_as_the_libraries_find_them():
     assert cm.evaluate(labels, clustering) == cm.evaluate(labels, clustering.membership)
 
 
-def test_frozensets_that_repeat_stay_labels():
+def test_frozensets_are_labels_only_in_an_array():
     true = [frozenset("ab"), frozenset("ab"), frozenset("c")]
-    assert cells_of(cm.contingency(true, true)) == reference.table_of(true, true)
+    with pytest.raises(ValueError, match=r"in two clusters.*np.array\(labels, object\)"):
+        cm.contingency(true, true)
+    labels = np.array(true, object)
+    assert cells_of(cm.contingency(labels, labels)) == reference.table_of(true, true)
 
 
 ID = st.sampled_from([0, 1, -1, "1", b"1", 2**53, 2**53 + 1, 2**63, 2**70, (0, 1), "", "é"])
@@ -96,7 +99,6 @@ SIDE = st.dictionaries(ID, st.integers(0, 2) | st.none(), min_size=1)
 
 
 @given(SIDE, SIDE, st.sampled_from(["drop", "noise"]), st.data())
-@pytest.mark.filterwarnings("ignore:The sides have no id in common")
 def test_a_join_is_a_lookup(true, pred, missing, data):
     weights = [data.draw(st.integers(1, 3)) for _ in true]
     assume(any(true[x] is not None and pred.get(x) is not None for x in true))
@@ -160,7 +162,7 @@ def test_unmatched_ids():
         1,
     )
     assert cm.contingency(true, Partition.from_pairs([]), missing="noise").shape == (2, 4)
-    with pytest.warns(UserWarning, match="no id in common.*such as 1.*'1'"):
+    with pytest.raises(ValueError, match="no id in common.*start with 1.*'1'"):
         cm.evaluate({1: 0}, {"1": 0}, missing="noise")
 
 

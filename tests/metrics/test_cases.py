@@ -1,8 +1,8 @@
 """Inputs that have broken other libraries, and real label sets with their known scores."""
 
-import contextlib
 import json
 import math
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -39,10 +39,17 @@ def test_case(case):
     if "expect_error" in case:
         with pytest.raises(ValueError, match=MESSAGES[case["name"]]):
             cm.evaluate(true, pred)
+    elif "expect_warning" in case or not len(true):
+        # Only the functions that scikit-learn has score these, and none scores two orders.
+        with pytest.raises(ValueError, match="continuous|another order|no points"):
+            cm.evaluate(true, pred)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Clustering metrics expects discrete values")
+            assert cm.adjusted_rand_score(list(true), list(pred)) == pytest.approx(
+                case["expect"]["ari"]
+            )
     else:
-        warning = case.get("expect_warning")
-        with pytest.warns(UserWarning, match=warning) if warning else contextlib.nullcontext():
-            scores = cm.evaluate(true, pred, list(case["expect"]))
+        scores = cm.evaluate(true, pred, list(case["expect"]))
         assert scores == pytest.approx(case["expect"], abs=1e-14)
         assert all(score <= 1 for name, score in scores.items() if name != "mi")
 

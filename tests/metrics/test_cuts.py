@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 
 import clustermetrics as cm
 from clustermetrics import _core
-from clustermetrics._metrics.cuts import CUT_METRICS
-from clustermetrics._metrics.registry import METRICS
+from clustermetrics._scoring.registry import METRICS
+from clustermetrics._tasks.cut_scores import CUT_METRICS
 
 WITHOUT_PAIRS = [name for name in CUT_METRICS if not METRICS[name].needs_whole_counts]
 TREE = [[0, 1, 0.5, 2], [2, 3, 1.0, 2], [4, 5, 4.0, 4]]
@@ -142,8 +142,10 @@ def test_independent_sides_share_nothing():
     assert cuts["mi"][-1] == cuts["v_measure"][-1] == 0
 
 
-@pytest.mark.parametrize("true", [[], ["a"]])
-def test_no_merges(true):
+def test_no_merges():
+    with pytest.raises(ValueError, match="no points"):
+        cm.evaluate_cuts([], [])
+    true = ["a"]
     for cuts in (
         cm.evaluate_cuts(true, [], CUT_METRICS),
         cm.evaluate_thresholds(true, [], [], CUT_METRICS),
@@ -153,7 +155,7 @@ def test_no_merges(true):
 
 
 def test_weights_too_far_apart():
-    with pytest.warns(UserWarning, match="nmi may be inexact"):
+    with pytest.raises(ValueError, match="nmi would be inexact"):
         cm.evaluate_cuts([0, 0, 1, 1], TREE, "nmi", sample_weight=[1, 1, 1e-200, 1e-40])
 
 
@@ -264,14 +266,14 @@ LINKS = pd.DataFrame({"a": [0, 1], "b": [1, 2], "score": [0.9, 0.1]})
 @pytest.mark.parametrize(
     ("true", "scores", "weights", "message"),
     [
-        (TRUTH[::-1], LINKS["score"], None, "labels_true goes by position, whatever its index"),
-        (TRUTH, LINKS["score"][::-1], None, "scores follows the order of pairs"),
-        (TRUTH, LINKS["score"], pd.Series([1, 2, 3])[::-1], "the two indexes differ"),
-        (dict(TRUTH), LINKS["score"], pd.Series([1, 2, 3])[::-1], "its index is not those ids"),
+        (TRUTH[::-1], LINKS["score"], None, "count as positions in labels_true"),
+        (TRUTH, LINKS["score"][::-1], None, "pairs and scores would be"),
+        (TRUTH, LINKS["score"], pd.Series([1, 2, 3])[::-1], "the index of sample_weight"),
+        (dict(TRUTH), LINKS["score"], pd.Series([1, 2, 3])[::-1], "the ids of labels_true"),
     ],
 )
-def test_indexes_that_say_another_order_warn(true, scores, weights, message):
-    with pytest.warns(UserWarning, match=message):
+def test_indexes_that_say_another_order_are_refused(true, scores, weights, message):
+    with pytest.raises(ValueError, match=message):
         cm.evaluate_thresholds(true, LINKS[["a", "b"]], scores, sample_weight=weights)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import clustermetrics as cm
-from clustermetrics._metrics import jackknife
-from clustermetrics._metrics.registry import METRICS
-from clustermetrics._metrics.sums import Sums
+from clustermetrics._scoring.registry import METRICS
+from clustermetrics._scoring.sums import Sums
+from clustermetrics._table import jackknife
 
 SUPPORTED = [name for name in METRICS if name in jackknife._SUPPORTED]
 EXACT = [name for name in SUPPORTED if name != "acc"]

@@ -15,7 +15,7 @@ from hypothesis.extra import numpy as npst
 from scipy import ndimage
 
 import clustermetrics as cm
-from clustermetrics._labels import masks
+from clustermetrics._tasks import object_masks as masks
 from tests import reference
 from tests.helpers import label_pairs
 
@@ -60,7 +60,7 @@ def test_three_fifths_is_point_six(threshold):
 
 
 def test_results_add_without_joining_labels():
-    empty = np.zeros((0, 3), int)
+    empty = np.zeros((1, 3), int)
     images = [([1, 1, 0], [1, 1, 0]), ([1, 0, 0], [0, 1, 1]), ([0, 0], [0, 0]), (empty, empty)]
     pooled = pickle.loads(pickle.dumps(sum(cm.match_objects(*pair, [0.5, 1]) for pair in images)))
     assert pooled.to_pandas().loc[1].tolist() == [1, 1, 1, 0.5, 0.5, 0.5, 1 / 3, 1, 0.5]
@@ -79,8 +79,8 @@ def test_bad_thresholds(thresholds):
         cm.match_objects([1], [1], thresholds)
 
 
-def test_a_background_of_another_type_warns():
-    with pytest.warns(UserWarning, match="has 255"):
+def test_a_background_of_another_type_is_refused():
+    with pytest.raises(ValueError, match="has 255"):
         cm.match_objects(*np.array([[1, 255]] * 2, "u1"), background=-1)
 
 
@@ -168,31 +168,39 @@ def test_a_long_sum_copies_nothing_and_needs_no_recursion():
 
 
 @pytest.mark.parametrize("form", [list, tuple, iter])
-def test_a_list_of_images_warns(form):
+def test_a_list_of_images_is_refused(form):
     images = [CELLS, np.array([0, 2, 3, 1])[CELLS]]
-    with pytest.warns(UserWarning, match="labels_pred is a list of images.*sum"):
+    with pytest.raises(ValueError, match="labels_pred is a list of images.*sum"):
         cm.match_objects(np.stack(images), form(images))
-    with pytest.raises(ValueError, match="several shapes.*sum"):
+    with pytest.raises(ValueError, match="list of images.*sum"):
         cm.match_objects(form([CELLS, CELLS.T]), CELLS)
     assert counts(sum(map(cm.match_objects, [CELLS, CELLS], images))) == [(6, 0, 0)]
 
 
 @pytest.mark.parametrize("white", [True, 1, 1.0, np.uint8(255), np.uint16(65535)])
 @pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, zarr.array, lambda x: x[None]])
-def test_a_binary_mask_warns(white, form):
+def test_a_binary_mask_is_refused(white, form):
     mask = form((CELLS > 0) * white)
     for pair in ((mask, form(CELLS)), (form(CELLS), mask), (mask, mask)):
-        with pytest.warns(UserWarning, match=r"binary mask.*scipy\.ndimage\.label"):
+        with pytest.raises(ValueError, match=r"binary mask.*scipy\.ndimage\.label"):
             cm.match_objects(*pair)
 
 
-def test_a_binary_mask_of_objects_that_touch_or_too_large_to_load(monkeypatch):
-    with pytest.warns(UserWarning, match="binary mask"):
-        cm.match_objects(np.ones_like(CELLS, bool), CELLS)
-    monkeypatch.setattr(masks, "_MOST_LOADED", 4)
-    monkeypatch.setattr(masks, "encoded", None)
-    with pytest.warns(UserWarning, match="binary mask"):
+def test_a_binary_mask_that_is_one_object_or_too_large_to_search(monkeypatch):
+    assert counts(cm.match_objects(np.ones_like(CELLS, bool), CELLS)) == [(0, 3, 1)]
+    assert counts(cm.match_objects(*[np.where(CELLS, 2, 0)] * 2)) == [(1, 0, 0)]
+    monkeypatch.setattr(masks, "_MOST_PIXELS", 4)
+    with pytest.raises(ValueError, match="too large to search"):
         cm.match_objects(zarr.array(CELLS.clip(max=1)), CELLS)
+
+
+def test_labels_below_zero_need_a_background():
+    mask = CELLS - (CELLS == 0)
+    with pytest.raises(ValueError, match="has the label -1.*background=-1"):
+        cm.match_objects(mask, mask)
+    assert counts(cm.match_objects(mask, mask, background=-1)) == [(3, 0, 0)]
+    assert counts(cm.match_objects(mask, mask, background=0)) == [(4, 0, 0)]
+    assert counts(cm.match_objects(mask, CELLS, ignore=-1)) == [(3, 0, 0)]
 
 
 @pytest.mark.filterwarnings("error")
@@ -217,16 +225,17 @@ def test_pieces_are_those_of_scipy(mask):
 
 @pytest.mark.parametrize("axis", [0, -1])
 @pytest.mark.parametrize("numbered", [False, True])
-def test_a_plane_for_each_object_warns(axis, numbered):
+def test_a_plane_for_each_object_is_refused(axis, numbered):
     touching = np.repeat([[1, 2, 3, 0]] * 2, 2, axis=1)
     planes = np.stack([(touching == x) * (x if numbered else True) for x in (1, 2, 3)], axis)
-    with pytest.warns(UserWarning, match=f"plane for each object along axis {axis}"):
+    with pytest.raises(ValueError, match=f"plane for each object along axis {axis}"):
         cm.match_objects(planes, planes)
+    assert cm.match_objects(planes.ravel(), planes.ravel()).tp == (3 if numbered else 1)
     assert np.array_equal(np.where(planes.any(axis), planes.argmax(axis) + 1, 0), touching)
     assert cm.match_objects(*[np.stack([touching] * 3, axis)] * 2).tp == 3
 
 
 @pytest.mark.parametrize(("white", "background"), [(np.uint8(255), 2**24 - 1), (2**24 - 1, 255)])
-def test_white_by_its_other_number_warns(white, background):
-    with pytest.warns(UserWarning, match=f"matches no label, but labels_.* has {white}"):
+def test_white_by_its_other_number_is_refused(white, background):
+    with pytest.raises(ValueError, match=f"matches no label, but labels_.* has {white}"):
         cm.match_objects(*[np.full(3, white)] * 2, background=background)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import clustermetrics as cm
 from bench import workloads
 from clustermetrics import _core
-from clustermetrics._metrics.registry import METRICS
+from clustermetrics._scoring.registry import METRICS
 from tests import reference
 from tests.helpers import label_pairs
 
@@ -26,10 +26,10 @@ def assert_in_range(scores):
 
 @given(label_pairs(), st.sampled_from(MEANS))
 def test_all_scores(pair, mean):
-    scores = cm.evaluate(*pair, "all", average_method=mean)
+    scores = cm.evaluate(*pair, reference.GENERAL, average_method=mean)
     assert scores == pytest.approx(reference.scores(reference.table_of(*pair), mean), abs=1e-14)
     assert_in_range(scores)
-    assert cm.contingency(*pair).scores("all", average_method=mean) == scores
+    assert cm.contingency(*pair).scores(reference.GENERAL, average_method=mean) == scores
 
 
 @given(label_pairs(), st.sampled_from(MEANS), st.sampled_from([1e-200, 1, 1e200]), st.data())
@@ -73,7 +73,7 @@ def test_a_refinement_is_exactly_homogeneous(pair, weight):
 )
 def test_large_and_lopsided_counts(counts, mean):
     cells = {(i, j): n for i, row in enumerate(counts) for j, n in enumerate(row) if n}
-    scores = cm.Contingency.from_counts(counts).scores("all", average_method=mean)
+    scores = cm.Contingency.from_counts(counts).scores(reference.GENERAL, average_method=mean)
     assert scores == pytest.approx(reference.scores(cells, mean), abs=1e-13)
 
 
@@ -113,7 +113,6 @@ def test_worked_examples():
 @pytest.mark.parametrize(
     ("true", "pred", "expected"),
     [
-        ([], [], {"fmi": 0, "mi": 0, "vi": 0, "vi_split": 0, "vi_merge": 0}),
         ([4], [9], {"fmi": 0, "mi": 0, "vi": 0, "vi_split": 0, "vi_merge": 0}),
         ([4, 4], [9, 9], {"mi": 0, "vi": 0, "vi_split": 0, "vi_merge": 0}),
     ],

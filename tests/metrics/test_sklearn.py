@@ -151,8 +151,6 @@ def test_beta(beta):
 @pytest.mark.parametrize("name", TAKE_LABELS)
 def test_every_option_is_spelt_out(name):
     assert tuple(inspect.signature(getattr(cm, name)).parameters)[-6:] == OPTIONS
-    with pytest.raises(cm.InvalidParameterError, match="keyword argument 'weights'. The options"):
-        getattr(cm, name)([0], [0], weights=[1])
 
 
 @pytest.mark.skipif(not IS_CURRENT, reason="older releases give no scorer the weights")

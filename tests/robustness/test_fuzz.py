@@ -89,7 +89,7 @@ def assert_holds(table, cells):
         cell: count if isinstance(count, int) else pytest.approx(float(count), rel=1e-15, abs=0)
         for cell, count in cells.items()
     }
-    if cells and sum(cells.values()) < 1e-290:  # such a table can still be added to others
+    if sum(cells.values()) < 1e-290:  # such a table can still be added to others
         refused(table.scores, "acc")
     else:
         assert_scores(table, cells)

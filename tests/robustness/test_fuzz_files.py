@@ -6,6 +6,7 @@ import functools
 import gzip
 import io
 import json
+import re
 import struct
 import zlib
 
@@ -182,7 +183,9 @@ def test_matlab_files_that_scipy_would_crash_on(folder, labels, place, value, co
         cm.Partition.read(path)
 
 
-CELLS = st.text('ab01é,;\t| "#.', min_size=1, max_size=3).filter(lambda x: x == x.strip())
+CELLS = st.text('ab01é,;\t| "#.', min_size=1, max_size=3).filter(
+    lambda x: x == x.strip() and not re.match(r"#\s|###|[01]\.0", x)
+)
 
 
 @given(

@@ -82,20 +82,20 @@ def test_joins(data, ids, missing):
     sides = draw_partition(data, true), draw_partition(data, pred)
     shared = [x for x in true if x in pred]
     cells = reference.table_of([true[x] for x in shared], [pred[x] for x in shared])
-    if missing == "raise" and true.keys() != pred.keys():
+    if not shared:
+        assert "no id in common" in refused(cm.contingency, *sides, missing=missing)
+    elif missing == "raise" and true.keys() != pred.keys():
         message = refused(cm.contingency, *sides)
-        assert f"labels_pred lacks {len(true) - len(shared)} id" in message
-        assert f"labels_true lacks {len(pred) - len(shared)} id" in message
+        for name, lacking in (("pred", len(true) - len(shared)), ("true", len(pred) - len(shared))):
+            assert (f"labels_{name} lacks {lacking} id" in message) == (lacking > 0)
     elif missing == "noise":
         alone = [pred.get(x, ("noise", x)) for x in true]
         assert_exact(
             cm.evaluate(*sides, CUT_METRICS, missing=missing),
             reference.table_of(list(true.values()), alone),
         )
-    elif shared:
-        assert_holds(cm.contingency(*sides, missing=missing), cells)
     else:
-        assert "No points are left" in refused(cm.contingency, *sides, missing=missing)
+        assert_holds(cm.contingency(*sides, missing=missing), cells)
 
 
 def assert_exact(scores, cells):
@@ -209,8 +209,10 @@ def test_thresholds(data, ids, missing):
     arguments = draw_partition(data, true), draw_pairs_container(data, pairs), scores, CUT_METRICS
     if any(map(math.isnan, scores)) or set(scores) == {math.inf}:
         assert "scores holds" in refused(cm.evaluate_thresholds, *arguments, missing=missing)
-    elif missing == "raise" and len(points) > len(true):
-        assert "not among the ids" in refused(cm.evaluate_thresholds, *arguments)
+    elif (missing == "raise" and len(points) > len(true)) or (
+        pairs and not any(set(x) & set(true) for x in pairs)
+    ):
+        assert "not among the ids" in refused(cm.evaluate_thresholds, *arguments, missing=missing)
     else:
         links = {
             level: [pair for pair, x in zip(pairs, scores, strict=True) if x >= level]

@@ -12,17 +12,16 @@ from hypothesis import strategies as st
 import clustermetrics as cm
 from bench import workloads
 from clustermetrics import _core
-from clustermetrics._api import accumulator
+from clustermetrics._table import accumulator
 from tests.helpers import label_pairs
 
 LABEL = st.sampled_from([-1, 0, 1, 2, 2**63, "a", "1", b"a", None])
 
 
 @given(st.lists(label_pairs(LABEL, LABEL, 0, 6), min_size=1, max_size=8), st.randoms())
-@pytest.mark.filterwarnings("ignore:.*matches no label")
 def test_batches_of_any_labels_in_any_order(batches, random):
     options = {"missing": "noise", "noise": -1, "ignore": "a"}
-    batches = [([0, *true], [0, *pred]) for true, pred in batches]
+    batches = [([0, "a", 0, *true], [0, 0, -1, *pred]) for true, pred in batches]
     whole = cm.contingency(
         *([x for batch in batches for x in batch[side]] for side in (0, 1)), **options
     )
@@ -107,7 +106,7 @@ def test_a_refused_or_interrupted_batch_changes_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(accumulator, "stacked", interrupt)
+        patch.setattr(accumulator, "push_table", interrupt)
         for batch in ([8, 8], ["a", "b"]):
             with pytest.raises(KeyboardInterrupt):
                 counter.update(batch, batch)

@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clustermetrics as cm
-from clustermetrics._labels.columns import RawColumn
-from clustermetrics._tabulate import by_blocks
+from clustermetrics._inputs import by_blocks
+from clustermetrics._inputs.column import Column
 
 TRUE, PRED, WEIGHTS = np.random.default_rng(0).integers(9, size=(3, 12, 20, 15))
 BLOCK_POINTS = 500
@@ -87,7 +87,7 @@ def test_columns_text_series_and_nothing(hdf5):
     assert cm.adjusted_rand_score(cm.Partition(hdf5(true), range(true.size)), pred) == expected
 
 
-def test_errors_and_warnings(hdf5):
+def test_errors(hdf5):
     holed = np.where(np.arange(1200) == 700, np.nan, 1)
     with pytest.raises(ValueError, match=r"block \[500:1000\]: labels_true has 1 missing value"):
         cm.evaluate(hdf5(holed), np.zeros(1200))
@@ -97,10 +97,9 @@ def test_errors_and_warnings(hdf5):
         cm.evaluate(hdf5(TRUE), PRED.T)
     with pytest.raises(ValueError, match="No points are left"):
         cm.evaluate(hdf5(TRUE), PRED, ignore=range(9))
-    with pytest.warns(UserWarning, match="has 255") as caught:
+    with pytest.raises(ValueError, match="has 255"):
         cm.evaluate(hdf5((TRUE - 1).astype("u1")), PRED, ignore=-1)
-    assert len(caught) == 1
-    with pytest.warns(UserWarning, match="one-hot"):
+    with pytest.raises(ValueError, match="one-hot"):
         cm.evaluate(*(hdf5(np.eye(9)[x.ravel()]) for x in (TRUE, PRED)))
 
 
@@ -131,5 +130,5 @@ def test_chunks_that_run_across_each_other_warn():
 
 def test_blocks_reach_beyond_32_bits():
     line = Watched(np.broadcast_to(np.int8(0), 2**31 + 5), (2**30,))
-    ends = [block.stop for (block,) in by_blocks._blocks([RawColumn("line", line)])]
+    ends = [block.stop for (block,) in by_blocks._blocks([Column("line", line)])]
     assert ends == [2**30, 2**31, 2**31 + 5]

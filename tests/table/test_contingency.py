@@ -96,8 +96,9 @@ def test_relabel():
     assert match.relabel([]).shape == (0,)
     narrow = cm.contingency(np.array([255], np.uint8), [0]).match()
     assert narrow.relabel([0, 1]).tolist() == [255, -1]
-    with pytest.warns(UserWarning, match="also a true label"):
+    with pytest.raises(ValueError, match="also a true label"):
         cm.contingency([-1], [0]).match().relabel([0, 1])
+    assert cm.contingency([-1], [0]).match().relabel([0, 1], unmatched=-1).tolist() == [-1, -1]
 
 
 def test_noise_is_never_mapped():

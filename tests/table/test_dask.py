@@ -150,12 +150,12 @@ def test_a_parquet_column_beside_other_sources(parquet):
     true = dd.read_parquet(parquet)["true"]
     for pred in (PRED, da.from_array(PRED, 9999), dd.from_pandas(pd.Series(PRED), 8)):
         assert cm.contingency(true, pred) == cm.contingency(TRUE, PRED)
-    with pytest.warns(UserWarning, match="by position"):
+    with pytest.raises(ValueError, match="by position"):
         cm.contingency(true, pd.Series(PRED)[::-1])
 
 
 @pytest.mark.parametrize("method", ["disk", "tasks", "p2p"])
-def test_arrays_from_separate_shuffles_warn(parquet, method):
+def test_arrays_from_separate_shuffles_are_refused(parquet, method):
     with dask.config.set({"dataframe.shuffle.method": method}):
         lazy = merged(dd.read_parquet(parquet))
         for pair in (
@@ -164,8 +164,7 @@ def test_arrays_from_separate_shuffles_warn(parquet, method):
             (lazy["true"], lazy["pred"].values),
             (TRUE, lazy["pred"]),
         ):
-            # Raised as an error, so that nothing is computed from rows in a chance order.
-            with pytest.raises(UserWarning, match="same Dask shuffle.*Pass Series"):
+            with pytest.raises(ValueError, match="same Dask shuffle.*Pass Series"):
                 cm.evaluate(*pair)
         both = lazy[["true", "pred"]].to_dask_array(lengths=True)
         assert cm.contingency(both[:, 0], both[:, 1]) == cm.contingency(TRUE, PRED)
@@ -187,10 +186,10 @@ def test_a_file_that_no_worker_can_open(tmp_path):
         assert cm.contingency(true, da.from_array(PRED, 20_000)) == cm.contingency(TRUE, PRED)
 
 
-def test_warnings_come_back_from_the_workers():
+def test_refusals_come_back_from_the_workers():
     labels = da.from_array(np.array([0, 1, 255, 255], np.uint8), 2)
-    with pytest.warns(UserWarning, match="has 255"):
+    with pytest.raises(ValueError, match="has 255"):
         cm.evaluate(labels, labels, ignore=-1)
     rows = da.from_array(np.eye(3)[TRUE % 3], (20_000, 3))
-    with pytest.warns(UserWarning, match="one-hot"):
+    with pytest.raises(ValueError, match="one-hot"):
         cm.evaluate(rows, rows)

@@ -76,21 +76,20 @@ def test_a_trillion_singletons_take_no_memory():
 @pytest.mark.parametrize(
     ("labels", "ignore", "left"),
     [
-        (np.array([0, 255], np.uint8), -1, 2),
-        (np.array([0, 1]), [0.5, "0", 2**70], 2),
+        (np.array([0, 255], np.uint8), -2, 2),
+        (np.array([0, 1]), [0.5, "2", 2**70], 2),
         (np.array([0, 1]), 1.0, 1),
         (np.array([2**62, 2**62 + 1]), float(2**62), 1),
         (np.array([0, 1]), np.array([1, 7]), 1),
         (np.array([0, 1, 2]), range(2), 1),
         (np.array([True, False]), 0, 1),
         (np.array(["ab", "a"]), "ab", 1),
-        (np.array(["ab", "a"]), ["abc", b"a"], 2),
+        (np.array(["ab", "a"]), ["abc", b"b"], 2),
         (np.array(["2020-01-01", "2020-01-02"], "M8[ns]"), datetime.date(2020, 1, 1), 1),
         (np.array(["2020-01-01", "2020-01-02"], "M8[D]"), pd.Timestamp("2020-01-01 12:00"), 2),
         ([1, "1", 2], {"1"}, 2),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*matches no label")
 def test_ignore_compares_without_converting(labels, ignore, left):
     assert cm.contingency(labels, range(len(labels)), ignore=ignore).total == left
 
@@ -126,7 +125,6 @@ def test_whole_weights_of_any_type(dtype):
         ({"missing": None}, "missing must be one of"),
         ({"n_threads": 0}, "n_threads must be a positive integer"),
         ({"n_threads": 1.5}, "n_threads must be a positive integer"),
-        ({"weights": [1, 1]}, "unexpected keyword argument 'weights'"),
     ],
 )
 @pytest.mark.parametrize("function", [cm.purity_score, cm.contingency])
@@ -141,12 +139,14 @@ def test_bad_options(function, options, message):
         (["-1", "0"], {"noise": -1}),
         ([-1, 0], {"noise": "-1"}),
         ([-1, -2], {"noise": (-1, -2)}),
+        (["Unknown", "a"], {"ignore": "unknown"}),
+        (["02", "1"], {"ignore": "2"}),
         ([b"bg", b"a"], {"ignore": "bg"}),
     ],
 )
-def test_an_option_of_the_wrong_type_warns(labels, options):
-    with pytest.warns(UserWarning, match="matches no label, but"):
-        assert cm.contingency(labels, labels, **options).shape == (2, 2)
+def test_an_option_that_misses_a_near_twin_is_refused(labels, options):
+    with pytest.raises(ValueError, match="matches no label, but"):
+        cm.contingency(labels, labels, **options)
 
 
 def test_a_table_of_zeros_is_refused():

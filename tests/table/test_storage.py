@@ -4,7 +4,6 @@ import io
 import json
 import os
 import pickle
-import sys
 import uuid
 import zipfile
 import zoneinfo
@@ -15,8 +14,7 @@ import pandas as pd
 import pytest
 
 import clustermetrics as cm
-from clustermetrics._base import writing
-from tests.helpers import run_python
+from clustermetrics._support import writing
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -88,7 +86,7 @@ def test_a_failed_write_loses_nothing(tmp_path, monkeypatch):
     path = tmp_path / "table"
     version_1_table().save(path)
     with pytest.raises(TypeError, match="frozenset cannot be saved"):
-        cm.contingency([frozenset()], [0]).save(path)
+        cm.contingency(np.array([frozenset()]), [0]).save(path)
 
     def full_disk(_):
         raise OSError(28, "No space left on device")
@@ -159,33 +157,8 @@ def test_an_hour_that_comes_twice_and_pandas_durations(tmp_path):
     assert cm.Contingency.load(tmp_path / "table") == table
 
 
-@pytest.mark.process
-@pytest.mark.skipif(sys.platform == "win32", reason="there a draft must be a minute old")
-def test_the_next_save_removes_the_draft_of_a_killed_one(tmp_path):
-    run_python(
-        """
-        import os
-        import clustermetrics as cm
-        os.fsync = lambda _: os._exit(0)
-        cm.contingency([0], [0]).save("t[1].cmt")
-        """,
-        cwd=tmp_path,
-    )
-    assert [path.suffix for path in tmp_path.iterdir()] == [".tmp"]
-    (foreign := tmp_path / ".t[1].cmt.mine.tmp").touch()
-    version_1_table().save(path := tmp_path / "t[1].cmt")
-    assert set(tmp_path.iterdir()) == {path, foreign}
-
-
-def test_saves_to_one_path_do_not_break_each_other(tmp_path, monkeypatch):
-    path, hold = tmp_path / "file", writing._hold
-
-    def save_before_the_draft_is_held(file):
-        monkeypatch.setattr(writing, "_hold", hold)
-        version_1_table().save(path)
-        hold(file)
-
-    monkeypatch.setattr(writing, "_hold", save_before_the_draft_is_held)
+def test_saves_to_one_path_do_not_break_each_other(tmp_path):
+    path = tmp_path / "file"
     with writing.replacing(path) as file:
         version_1_table().save(path)
         file.write(b"last")

@@ -1,8 +1,9 @@
-"""The `clustermetrics` command."""
+"""The `clustermetrics` command: flags in, public calls, tables out."""
 
 from __future__ import annotations
 
 import argparse
+import importlib
 import io
 import os
 import sys
@@ -11,9 +12,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
-from .._base.wording import on_command_line
-from .._report.markup import one_line
-from . import demo, internal, objects, score, table
+from ..experiments._markup import one_line
+from .commands import COMMANDS
+from .wording import in_flags
 
 
 class _Parser(argparse.ArgumentParser):
@@ -28,13 +29,10 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
-    for module in (score, internal, table, objects, demo):
-        name = module.__name__.rpartition(".")[2]
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    for name, (summary, add_arguments) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        add_arguments(command)
+        command.set_defaults(parser=command)
     return parser
 
 
@@ -43,11 +41,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(arguments)
     notes: list[str] = []
     try:
-        with on_command_line(), warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", UserWarning)
-            output = args.run(args, notes)
+            output = importlib.import_module(f"{__name__}.{args.command}").run(args, notes)
         notes += dict.fromkeys(f"warning: {warning.message}" for warning in caught)
-        sys.stderr.writelines(f"{one_line(note)}\n" for note in notes)
+        sys.stderr.writelines(f"{in_flags(one_line(note), args.parser)}\n" for note in notes)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as the input is
         print(output, end="", flush=True)
@@ -58,6 +56,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 141
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         message = "Out of memory." if isinstance(error, MemoryError) else one_line(str(error))
-        print(f"clustermetrics: error: {message}", file=sys.stderr)
+        print(f"clustermetrics: error: {in_flags(message, args.parser)}", file=sys.stderr)
         return 1
     return 0

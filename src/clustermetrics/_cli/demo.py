@@ -7,15 +7,11 @@ import time
 
 import numpy as np
 
-from .. import evaluate
+from .._scores import evaluate
 
 _POINTS = 10_000_000
 _CLUSTERS = 100_000
 _STRAYS = 0.2
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """The demo takes none."""
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:

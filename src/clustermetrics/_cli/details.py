@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 from collections.abc import Iterator
 
-from .. import Contingency
-from .._base.types import Record
-from .._report.markup import Cell, Grid
+from .._support.types import Record
+from .._table.contingency import Contingency
+from ..experiments._markup import Cell, Grid
 
 _MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
 

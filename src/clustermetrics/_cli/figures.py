@@ -2,14 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+import functools
+import glob
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from .._base.extras import import_extra
-from .._base.writing import replacing
+from .._support.libraries import import_extra
+from .._support.writing import replacing
+from .._table.contingency import Contingency
 
 _PANELS_ACROSS = 3
+
+
+def refuse_replacing(path: str | None, inputs: Iterable[str]) -> None:
+    """An input may be a file, a folder or a pattern."""
+    if path is None or not os.path.exists(path):
+        return
+    for source in inputs:
+        for found in [source] if os.path.exists(source) else glob.glob(source, recursive=True):
+            if (
+                os.path.samefile(path, found)
+                or Path(found).resolve() in Path(path).resolve().parents
+            ):
+                raise ValueError(
+                    f"--plot {path} would replace an input. Give the plot another name."
+                )
+
+
+def save_table(path: str, table: Contingency) -> None:
+    from .. import plot
+
+    save_plot(path, [functools.partial(plot.contingency, table)])
 
 
 def save_plot(path: str, panels: Sequence[Callable[..., Any]]) -> None:

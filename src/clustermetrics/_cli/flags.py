@@ -1,16 +1,29 @@
-"""The flags that `score` and `table` share."""
+"""The flags that several commands share."""
 
 from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
-from typing import get_args
+from typing import Any, get_args
 
-from .._api.files import options_for
-from .._base.options import AverageMethod, MissingRule, NoiseRule, Options
-from .._files.inputs import Pair, Request
-from .._files.sheet import Reading, parse_separator
-from .._metrics.registry import METRICS
+from .._scoring.options import AverageMethod, MissingRule, NoiseRule
+from .._scoring.registry import METRICS
+
+_SWITCHES = {
+    "clusters": "each line lists the ids in one cluster",
+    "as-written": "take the labels as they are: mend none, and refuse none that look alike",
+}
+_FOR_EITHER_SIDE = (
+    "ids",
+    "sep",
+    "skip",
+    "header",
+    "na",
+    "encoding",
+    "sheet",
+    "clusters",
+    "as_written",
+)
 
 
 def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
@@ -41,9 +54,10 @@ def add_scoring(parser: argparse.ArgumentParser, default_metrics: str) -> None:
     add(
         "--missing",
         choices=get_args(MissingRule),
-        help="for missing labels and unmatched ids (default: refuse the first, drop the second)",
+        default="raise",
+        help="for missing labels and unmatched ids (default: %(default)s)",
     )
-    add("--n-threads", "--threads", type=positive, metavar="N", help="(default: all cores)")
+    add("--n-threads", type=positive, metavar="N", help="(default: all cores)")
 
 
 def add_reading(
@@ -58,10 +72,15 @@ def add_reading(
         def shown(text: str, side: str = side) -> str:
             return argparse.SUPPRESS if side else text
 
-        add(f"--{side}on", type=names, metavar="ID,...", help=shown("join by these columns"))
+        add(
+            f"--{side}on",
+            dest=f"{side}ids".replace("-", "_"),
+            type=names,
+            metavar="ID,...",
+            help=shown("join by these columns"),
+        )
         add(
             f"--{side}sep",
-            type=_separator,
             help=shown("one character, tab, space, or none for whole lines"),
         )
         add(f"--{side}skip", type=count, metavar="N", help=shown("lines above the header or data"))
@@ -77,35 +96,24 @@ def add_reading(
             f"--{side}na",
             action="append",
             metavar="TEXT",
-            help=shown("what marks a missing label, in place of NA, NaN and null; repeatable"),
+            help=shown(
+                "what marks a missing label, in place of NA, NaN, null and None; repeatable"
+            ),
         )
         add(f"--{side}encoding", help=shown("of text files (default: UTF-8)"))
         add(f"--{side}sheet", metavar="NAME", help=shown("of a workbook"))
-        add(
-            f"--{side}clusters",
-            action="store_const",
-            const=True,
-            help=shown("each line lists the ids in one cluster"),
-        )
+        for flag, text in _SWITCHES.items():
+            add(f"--{side}{flag}", action="store_const", const=True, help=shown(text))
+    add(
+        "--by-position", action="store_true", help="compare row by row, whatever the files' ids say"
+    )
 
 
-def request_of(args: argparse.Namespace) -> Request:
-    readings = reading_of(args, "truth"), reading_of(args, "pred")
-    return Request(*readings, args.weight, args.missing, args.n_threads or 0)
-
-
-def options_of(args: argparse.Namespace, pair: Pair) -> Options:
-    return options_for(pair, args.ignore, args.noise, args.noise_as, args.missing, args.n_threads)
-
-
-def reading_of(args: argparse.Namespace, side: str) -> Reading:
-    values = {}
-    for name in Reading._fields:
-        own = getattr(args, f"{side}_{name}")
-        value = getattr(args, name) if own is None else own
-        if value is not None:
-            values[name] = tuple(value) if isinstance(value, list) else value
-    return Reading(**values)  # type: ignore[arg-type]
+def reading_keywords(args: argparse.Namespace, side: str) -> dict[str, Any]:
+    """Those of `Partition.read`. A flag for one side goes before that for both."""
+    own = {name: getattr(args, f"{side}_{name}") for name in _FOR_EITHER_SIDE}
+    found = {name: getattr(args, name) if value is None else value for name, value in own.items()}
+    return found | {"by_position": args.by_position}
 
 
 def add_output(parser: argparse.ArgumentParser, formats: Sequence[str], digits: int) -> None:
@@ -139,10 +147,3 @@ def positive(text: str) -> int:
 
 def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
-
-
-def _separator(text: str) -> str:
-    try:
-        return parse_separator(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error).rstrip(".")) from None

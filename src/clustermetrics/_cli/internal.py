@@ -1,53 +1,93 @@
-"""Score one clustering or several that have no truth, from the coordinates of the points."""
+"""The command `internal`."""
 
 from __future__ import annotations
 
 import argparse
+import os
+from collections.abc import Sequence
+from typing import Any
 
-from .._api.internal_files import internal_records
-from .._report.markup import FORMATS
-from . import flags
-from .figures import save_scores
-from .score import output, short_names
+import numpy as np
 
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("points", metavar="X", help="FILE, FILE:VARIABLE, or a pattern of columns: 'FILE:PC*'")
-    add("labelings", metavar="LABELS", nargs="+", help="FILE, FILE:COLUMN, or 'FILE:leiden_*'")
-    flags.add_output(parser, (*FORMATS, "json"), digits=4)
-    add = parser.add_argument_group("scoring").add_argument
-    add(
-        "-m",
-        "--metrics",
-        type=flags.names,
-        action="extend",
-        metavar="A,B",
-        help="any of silhouette, calinski_harabasz, davies_bouldin (default: all)",
-    )
-    add("--distance", default="euclidean", help="of the silhouette (default: %(default)s)")
-    add("--tolerance", type=float, help="estimate the silhouette to within this, such as 0.001")
-    add("--seed", type=flags.count, default=0, help="of that estimate (default: %(default)s)")
-    add("--ignore", action="append", metavar="LABEL", help="a label to leave out; repeatable")
-    add("--missing", choices=("raise", "drop"), default="raise", help="(default: %(default)s)")
-    add("--n-threads", "--threads", type=flags.positive, metavar="N", help="(default: all cores)")
-    flags.add_reading(parser, "x", "labels")
+from .._files.coordinates import read_coordinates
+from .._files.selectors import Source, parse_source
+from .._geometry.scores import parse_request
+from .._inputs.column import Column
+from .._inputs.from_files import FileColumns
+from .._support.libraries import chunk_shape
+from ..experiments._compare import compare
+from .figures import refuse_replacing, save_scores
+from .output import output, records_of
+from .sources import Labeling, by_short_name, describe, labelings_in, open_columns, reading_of
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    metrics, variables, found = internal_records(
-        (args.points, flags.reading_of(args, "x")),
-        [(text, flags.reading_of(args, "labels")) for text in args.labelings],
-        notes,
-        metrics=args.metrics,
-        distance=args.distance,
+    request = parse_request(
+        "distance", args.distance or "euclidean", None, args.tolerance, args.seed
+    )
+    metrics, threads = request.metrics(args.metrics), args.n_threads or 0
+    points, sources = parse_source(args.points), list(map(parse_source, args.labelings))
+    refuse_replacing(args.plot, [source.path for source in (points, *sources)])
+    labelings = []
+    for path, selector in sources:
+        columns = open_columns(path, (selector,), reading_of(args, "labels"), (), threads)
+        notes.append(describe(columns.file))
+        labelings += labelings_in(columns, selector)
+    X = _read_points(points, labelings, args, notes)
+    if (
+        "silhouette" in metrics
+        and args.tolerance is None
+        and request.needs_pairs
+        and chunk_shape(X.values)
+    ):
+        X = X._replace(values=np.asanyarray(X.values))
+    predictions, example = by_short_name(labelings)
+    frame = compare(
+        None,
+        predictions,
+        metrics,
+        X=X,
+        distance=request.distance,
         tolerance=args.tolerance,
         seed=args.seed,
-        ignore=args.ignore or (),
+        ignore=[example.label(text) for text in args.ignore or ()],
         missing=args.missing,
         n_threads=args.n_threads,
     )
-    records = [{"method": x, **row} for x, row in zip(short_names(variables), found, strict=True)]
+    records = records_of(frame)
     if args.plot:
         save_scores(args.plot, records, metrics)
     return output(records, metrics, args)
+
+
+def _read_points(
+    source: Source, labelings: Sequence[Labeling], args: argparse.Namespace, notes: list[str]
+) -> Column:
+    beside = {
+        x.variable.name
+        for x in labelings
+        if os.path.realpath(x.variable.path) == os.path.realpath(source.path)
+    }
+    file = read_coordinates(source, reading_of(args, "x"), beside)
+    X, variables = FileColumns(file).points(args.points), file.variables[None]
+    listed = f" in {variables[0].name} to {variables[-1].name}" if len(variables) > 1 else ""
+    shape = " x ".join(f"{size:,}" for size in X.shape)
+    notes.append(f"{source.path}: {shape} coordinates{listed}, {file.sheet.form}")
+    if args.distance is None and _look_like_distances(X.values):
+        raise ValueError(
+            f"{args.points} is square and symmetric, with zeros on its diagonal. If it holds "
+            "distances, pass --distance precomputed. If it holds coordinates, pass --distance "
+            "euclidean."
+        )
+    return X
+
+
+def _look_like_distances(matrix: Any) -> bool:
+    if len(matrix.shape) != 2 or not matrix.shape[0] == matrix.shape[1] > 2:
+        return False
+    corner = (
+        matrix.tocsr()[:64, :64].toarray()
+        if hasattr(matrix, "tocsr")
+        else np.asarray(matrix[:64, :64])
+    )
+    return bool(corner.any() and not corner.diagonal().any() and np.allclose(corner, corner.T))

@@ -7,8 +7,8 @@ import os
 import re
 from collections.abc import Mapping
 
-from .._files.folders import natural_order
-from .._files.reader import Source
+from .._files.selectors import Source
+from .._files.text import natural_order
 
 FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")
 # Fields that hold a number, which tells where they start in a name such as k_means_0.1_3.npy.

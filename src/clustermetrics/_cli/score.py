@@ -1,134 +1,131 @@
-"""Score one prediction or several against the truth."""
+"""The command `score`."""
 
 from __future__ import annotations
 
 import argparse
-import functools
-import json
 from collections.abc import Sequence
-from typing import get_args
 
-from .._api.comparison import Comparison
-from .._api.files import table_of
-from .._base.types import Record
-from .._base.wording import plural
-from .._files.inputs import read_pairs
-from .._files.reader import Variable, parse_source
-from .._metrics.registry import parse_metrics
-from .._metrics.sampled import DEFAULT_CONFIDENCE, SampledBy, parse_sample_metrics
-from .._report.markup import FORMATS, as_csv, render
-from . import details, flags, sample
-from .figures import save_plot, save_scores
-from .score_grid import score_grid
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "truth", metavar="TRUTH", help="FILE or FILE:COLUMN, by name or by number from 1"
-    )
-    parser.add_argument(
-        "predictions", metavar="PRED", nargs="+", help="the same, or a pattern: 'FILE:SNN_*'"
-    )
-    flags.add_output(parser, (*FORMATS, "json"), digits=4)
-    parser.add_argument(
-        "--worst", type=flags.count, metavar="N", help="list the N worst splits and merges"
-    )
-    parser.add_argument(
-        "--by-class", action="store_true", help="add a row for each class; in CSV, just those rows"
-    )
-    parser.add_argument(
-        "--confidence",
-        type=float,
-        metavar="LEVEL",
-        help="add intervals at a level such as 0.95, and paired tests against the best",
-    )
-    parser.add_argument(
-        "--by",
-        metavar="COLUMN",
-        help="score within each group: a column of the truth's file, or FILE:COLUMN",
-    )
-    parser.add_argument(
-        "--sampled-by",
-        choices=get_args(SampledBy),
-        help="the truth is a sample of whole entities, drawn this way: estimate the pair, bcubed "
-        "and cluster scores of all records, with intervals",
-    )
-    parser.add_argument(
-        "--n-draws",
-        type=flags.positive,
-        metavar="N",
-        help="the records drawn, for --sampled-by record (default: one for each entity)",
-    )
-    flags.add_scoring(parser, "acc,nmi,ari,purity")
-    flags.add_reading(parser)
+from .. import experiments
+from .._files.selectors import parse_source
+from .._scoring.errors import plural
+from .._scoring.registry import parse_metrics
+from .._support.types import Record
+from .._table.contingency import Contingency, contingency
+from .._tasks.sample import evaluate_sample
+from .._tasks.sample_estimates import DEFAULT_CONFIDENCE, parse_sample_metrics
+from . import details
+from .figures import refuse_replacing, save_scores, save_table
+from .output import output, records_of
+from .sources import Labeling, Labelings, by_short_name, read_labelings, short_names
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    if args.sampled_by or args.n_draws:
-        return _run_on_sample(args, notes)
-    metrics = parse_metrics(args.metrics)
+    is_sample = bool(args.sampled_by or args.n_draws)
+    metrics = parse_sample_metrics(args.metrics) if is_sample else parse_metrics(args.metrics)
+    _refuse_clashing_flags(args, is_sample)
+    sources = list(map(parse_source, args.predictions))
+    given = read_labelings(parse_source(args.truth), sources, args.weight, args.by, args, notes)
+    refuse_replacing(args.plot, given.paths)
+    tables = []
+    if is_sample:
+        records = [_estimates(given, pred, metrics, args, notes) for pred in given.predictions]
+    else:
+        records = []
+        for pred in given.predictions:
+            table = contingency(given.truth.partition, pred.partition, **given.options(args, pred))
+            notes.append(
+                f"{given.truth.variable.title} ({plural(table.shape[0], 'cluster')}) against "
+                f"{pred.variable.title} ({plural(table.shape[1], 'cluster')})"
+            )
+            records.append(_record(table, metrics, args))
+            tables = [table]
+    records = [
+        {"method": x, **row} for x, row in zip(short_names(given.predictions), records, strict=True)
+    ]
+    if not is_sample and (args.confidence is not None or args.by is not None):
+        records = _compared(given, records, metrics, args)
+    if args.plot and len(records) == len(tables) == 1:
+        save_table(args.plot, tables[0])
+    elif args.plot:
+        save_scores(args.plot, records, metrics)
+    return output(records, metrics, args)
+
+
+def _record(table: Contingency, metrics: Sequence[str], args: argparse.Namespace) -> Record:
+    scores = table.scores(metrics, average_method=args.average_method) if args.by is None else {}
+    counts = {"n_clusters": table.shape[1], "coverage": table.coverage}
+    return {**scores, **counts, **details.of_table(table, args)}
+
+
+def _compared(
+    given: Labelings, plain: list[Record], metrics: Sequence[str], args: argparse.Namespace
+) -> list[Record]:
+    """With intervals and tests, or within groups. The `plain` records lend their details."""
+    predictions, example = by_short_name(given.predictions)
+    frame = experiments.compare(
+        given.truth.partition,
+        predictions,
+        metrics,
+        confidence=args.confidence,
+        groups=given.groups,
+        average_method=args.average_method,
+        **given.options(args, example),
+    )
+    rows = {record["method"]: record for record in plain}
+    return [
+        row | {k: x for k, x in rows[row["method"]].items() if k not in row}
+        for row in records_of(frame)
+    ]
+
+
+def _estimates(
+    given: Labelings,
+    pred: Labeling,
+    metrics: Sequence[str],
+    args: argparse.Namespace,
+    notes: list[str],
+) -> Record:
+    true, options = given.truth.partition, given.options(args, pred)
+    ignore, noise = options["ignore"], options["noise"]
+    estimates = evaluate_sample(
+        true,
+        pred.partition,
+        metrics,
+        sampled_by=args.sampled_by,
+        n_draws=args.n_draws,
+        confidence=DEFAULT_CONFIDENCE if args.confidence is None else args.confidence,
+        ignore=ignore,
+        noise=noise,
+        n_threads=args.n_threads,
+    )
+    sample = contingency(true, true, ignore=ignore, missing="drop")
+    everyone = contingency(pred.partition, pred.partition, noise=noise)
+    notes.append(
+        f"{given.truth.variable.title} (a sample of {sample.shape[0]:,} entities with "
+        f"{sample.total:,} records) against {pred.variable.title} "
+        f"({plural(everyone.shape[1], 'cluster')} with {everyone.total:,} records)"
+    )
+    # Coverage is the share of the truth that is scored, and anything less is refused.
+    return {**estimates, "n_clusters": everyone.shape[1], "coverage": 1.0}
+
+
+def _refuse_clashing_flags(args: argparse.Namespace, is_sample: bool) -> None:
     if args.worst and args.format == "csv":
         raise ValueError("--worst makes further tables, which one CSV cannot hold. Use JSON.")
     if args.by is not None and (args.worst or args.plot or args.by_class):
         raise ValueError(
             "--worst, --by-class and --plot cover all points, and cannot go with --by."
         )
-    sources = list(map(parse_source, args.predictions))
-    request = flags.request_of(args)._replace(by=args.by)
-    pairs = read_pairs(parse_source(args.truth), sources, request, notes)
-    comparison = Comparison(metrics, args.average_method, args.confidence, has_groups=bool(args.by))
-    extras = []
-    for pair in pairs:
-        table = table_of(pair, options := flags.options_of(args, pair))
-        notes.append(
-            f"{pair.true.name} ({plural(table.shape[0], 'cluster')}) against "
-            f"{pair.pred.name} ({plural(table.shape[1], 'cluster')})"
+    given = {
+        "--weight": args.weight is not None,
+        "--by": args.by is not None,
+        "--worst": args.worst,
+        "--by-class": args.by_class,
+        "--noise-as drop": args.noise_as == "drop",
+        "--missing noise": args.missing == "noise",
+    }
+    if is_sample and (refused := [flag for flag, is_given in given.items() if is_given]):
+        raise ValueError(
+            f"--sampled-by estimates the scores of all records, and cannot go with "
+            f"{' or '.join(refused)}. Leave out one or the other."
         )
-        comparison.add(pair.true, pair.weights, pair.groups, pair.pred, options, table)
-        extras.append(details.of_table(table, args))
-    names = short_names([pair.variable for pair in pairs])
-    labels = comparison.group_labels
-    keys = [{}] if labels is None else [{"group": label} for label in labels]
-    records = [
-        {"method": name, **key, **record, **extra}
-        for name, found, extra in zip(names, comparison.records(), extras, strict=True)
-        for key, record in zip(keys, found, strict=True)
-    ]
-    if args.plot:
-        from .. import plot
-
-        if len(records) == 1:
-            save_plot(args.plot, [functools.partial(plot.contingency, table)])
-        else:
-            save_scores(args.plot, records, metrics)
-    return output(records, metrics, args)
-
-
-def _run_on_sample(args: argparse.Namespace, notes: list[str]) -> str:
-    metrics = parse_sample_metrics(args.metrics)
-    if args.confidence is None:
-        args.confidence = DEFAULT_CONFIDENCE
-    variables, found = zip(*sample.estimated(args, metrics, notes), strict=True)
-    records = [{"method": name, **x} for name, x in zip(short_names(variables), found, strict=True)]
-    if args.plot:
-        save_scores(args.plot, records, metrics)
-    return output(records, metrics, args)
-
-
-def output(records: list[Record], metrics: Sequence[str], args: argparse.Namespace) -> str:
-    if args.format == "json":
-        # JSON has no NaN.
-        plain = [{name: x if x == x else None for name, x in row.items()} for row in records]
-        return json.dumps(plain, indent=2, default=str) + "\n"
-    if args.format == "csv":
-        rows = details.class_rows(records) if vars(args).get("by_class") else records
-        return as_csv([rows[0], *(row.values() for row in rows)])
-    grids = [score_grid(records, metrics, args), *details.grids(records, args.digits)]
-    return "\n".join(render(grid, args.format) for grid in grids)
-
-
-def short_names(predictions: Sequence[Variable]) -> list[str]:
-    """The shortest names that tell the predictions apart."""
-    is_one_file = len({column.path for column in predictions}) == 1
-    is_named = is_one_file and not any(x.name.isdecimal() or not x.name for x in predictions)
-    return [column.name if is_named else column.title for column in predictions]

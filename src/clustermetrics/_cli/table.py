@@ -1,4 +1,4 @@
-"""Summarise many runs in one table, from their label files or from a CSV of their scores."""
+"""The command `table`."""
 
 from __future__ import annotations
 
@@ -8,62 +8,34 @@ import os
 import re
 from typing import Any
 
-from .._api.files import table_of
-from .._base.extras import import_extra
-from .._base.wording import plural
 from .._files.formats import open_sheet
-from .._files.inputs import read_pairs
-from .._files.reader import parse_source, read_file
+from .._files.selectors import parse_source
 from .._files.sheet import Values, naming
 from .._files.text import is_text
-from .._metrics.registry import parse_metrics
-from .._report.columns import CONDITIONS, RUN_NAMES, require
-from .._report.conventions import PROTOCOL_METRICS, in_percent
-from .._report.markup import FORMATS, from_csv_cell
-from . import flags
-from .figures import save_scores
+from .._scoring.errors import plural
+from .._scoring.registry import parse_metrics
+from .._support.libraries import import_extra
+from .._table.contingency import contingency
+from ..experiments._columns import CONDITIONS, RUN_NAMES, require
+from ..experiments._conventions import PROTOCOL_METRICS, in_percent
+from ..experiments._markup import from_csv_cell
+from ..experiments._summary import summarize
+from ..experiments._tidy import asked_scores, score_columns, tidy
+from .figures import refuse_replacing, save_scores
 from .patterns import FIELD, filled, find_files
+from .sources import open_columns, read_labelings, reading_of
 
-_LABEL_FLAGS = ["truth", "weight", "ignore", "noise", "missing"]
-_LABEL_FLAGS += [side + name for side in ("", "truth_", "pred_") for name in ("on", "clusters")]
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "runs",
-        metavar="RUNS",
-        nargs="+",
-        help="a pattern such as 'runs/{dataset}/{method}/{noise}/{seed}.npy', or a results CSV",
-    )
-    add("--truth", metavar="FILE", help="for a pattern: the truth, such as 'data/{dataset}.mat:y'")
-    flags.add_output(parser, FORMATS, digits=2)
-    add("--by", action="append", metavar="COLUMN", help="compare methods within this; repeatable")
-    add("--across", action="append", metavar="COLUMN", help="run this left to right; repeatable")
-    add("--test", choices=("t", "wilcoxon"), help="a paired test against the best, after Holm")
-    add("--against", metavar="METHOD", help="test against this method, and not the best")
-    add("--alpha", type=float, default=0.05, help="the test's level (default: %(default)s)")
-    add("--lower-is-better", action="append", metavar="COLUMN", help="for a score; repeatable")
-    add("--no-deviations", action="store_true", help="show only the means")
-    add("--second-best", action="store_true", help="mark the second best too")
-    add(
-        "--latex-name",
-        action="append",
-        nargs=2,
-        metavar=("NAME", "LATEX"),
-        help="in LaTeX, write this for a name, unescaped; repeatable",
-    )
-    flags.add_scoring(parser, "acc,nmi,purity, in percent; or every score of a CSV")
-    flags.add_reading(parser)
+_LABEL_FLAGS = ["truth", "weight", "ignore", "noise"]
+_LABEL_FLAGS += [side + name for side in ("", "truth_", "pred_") for name in ("ids", "clusters")]
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    from .. import experiments
-    from .._report.tidy import asked_scores, score_columns, tidy
-
     pandas = import_extra("pandas", "experiments")
     patterns = [text for text in args.runs if FIELD.search(text) and not os.path.exists(text)]
-    if not patterns and any(getattr(args, name) is not None for name in _LABEL_FLAGS):
+    has_label_flags = args.missing != "raise" or any(
+        getattr(args, x) is not None for x in _LABEL_FLAGS
+    )
+    if has_label_flags and not patterns:
         raise ValueError(
             "Flags for scoring labels need a pattern of run files, such as "
             "'runs/{dataset}/{method}/{noise}/{seed}.npy'. A results file holds scores already."
@@ -76,7 +48,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     fields = [name for text in patterns for name in FIELD.findall(text)]
     by = args.by or (fields and [name for name in fields if name.lower() not in RUN_NAMES])
     metrics = None if "all" in (args.metrics or ["all"]) else args.metrics
-    output = experiments.summarize(
+    output = summarize(
         results,
         metrics,
         by=by or None,
@@ -113,26 +85,28 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
         raise ValueError(f"The pattern {pattern} needs a field {{method}}.")
     metrics = parse_metrics(args.metrics or PROTOCOL_METRICS)
     # The truth and the weights stay read from one run to the next.
-    read = functools.lru_cache(maxsize=3)(read_file)
+    read = functools.lru_cache(maxsize=3)(open_columns)
     rows = []
     forms: dict[str, list[str]] = {}
     files = find_files(pattern)
     for source, fields in files:
-        request = flags.request_of(args)._replace(
-            weight=args.weight and filled(args.weight, fields)
-        )
         read_notes: list[str] = []
-        pair, *others = read_pairs(
-            parse_source(filled(args.truth, fields)), [source], request, read_notes, read
+        truth_source, weight = (
+            parse_source(filled(args.truth, fields)),
+            args.weight and filled(args.weight, fields),
         )
+        given = read_labelings(truth_source, [source], weight, None, args, read_notes, read)
+        refuse_replacing(args.plot, given.paths)
+        pred, *others = given.predictions
         if others:
             raise ValueError(f"{source.path}:{source.selector} must be one column, not several.")
-        table = table_of(pair, flags.options_of(args, pair))
-        rows.append(fields | in_percent(table.scores(metrics, average_method=args.average_method)))
+        table = contingency(given.truth.partition, pred.partition, **given.options(args, pred))
+        scores = in_percent(table.scores(metrics, average_method=args.average_method))
+        rows.append(fields | scores | {"coverage": table.coverage})
         # Runs that were read alike share one note.
         for note in read_notes:
             forms.setdefault(note.replace(source.path, "", 1), []).append(note)
-        truth = pair.true.name
+        truth = given.truth.variable.title
         forms.setdefault(truth, [f"{truth}: {plural(table.shape[0], 'cluster')}"])
     notes.append(f"{pattern}: {plural(len(files), 'file')}")
     for alike in forms.values():
@@ -143,8 +117,9 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
 
 def _read_results(text: str, args: argparse.Namespace, notes: list[str]) -> Any:
     path = parse_source(text).path
+    refuse_replacing(args.plot, [path])
     # Only an empty cell is missing here, since a method may be called NA.
-    reading = flags.reading_of(args, "pred")._replace(na=())
+    reading = reading_of(args, "pred")._replace(na=())
     with naming(path):
         sheet = open_sheet(path, reading, ["method"])
         places = [place for place, name in enumerate(sheet.names) if name]

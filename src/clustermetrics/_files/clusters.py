@@ -7,9 +7,9 @@ import re
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from .._base.extras import import_extra
-from .._base.wording import plural
+from .._scoring.errors import plural
 from .layout import COMMENT
 from .sheet import PEEKED_ROWS, Loaded, Reading, Sheet, Values
 from .text import WHOLE_LINES, as_column, lines_of, split
@@ -33,8 +33,7 @@ def open_clusters(stream: Any, reading: Reading) -> Sheet:
     first = 1 if reading.header else 0
     clusters = [list(filter(None, row)) for row in rows[first:]]
     numbers = np.array([skip + start + 1 for start, _ in spans[first:]], np.int64)
-    arrow = import_extra("pyarrow", "files")
-    ids = arrow.chunked_array([list(itertools.chain.from_iterable(clusters))], "large_string")
+    ids = pa.chunked_array([list(itertools.chain.from_iterable(clusters))], "large_string")
     return _sheet(np.repeat(numbers, list(map(len, clusters))), ids, len(clusters))
 
 

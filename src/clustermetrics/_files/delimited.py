@@ -9,18 +9,33 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
 
-from .._base.errors import warn
-from .._base.extras import import_extra
-from .._base.wording import option, plural
-from .layout import COMMENT, FirstRow, Sample, column_names, find_separator, row_with, usual_width
-from .sheet import PEEKED_ROWS, Loaded, Names, Peek, Reading, Rows, Sheet
+from .._scoring.errors import plural
+from .._scoring.types import Array
+from .layout import (
+    COMMENT,
+    FirstRow,
+    Sample,
+    column_names,
+    find_separator,
+    may_list_clusters,
+    row_with,
+    usual_width,
+    word_vectors_from,
+)
+from .sheet import PEEKED_ROWS, Cells, Loaded, Reading, Rows, Sheet, Wanted
 from .text import NOT_TEXT, NUMBER, WHOLE_LINES, cleaned, in_arrow, lines_of, missing_markers, split
 
 _LONGEST_ROW = 2**24  # bytes
-_TAIL_BYTES = 2**16
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
 _RUNS_ON = "runs over several lines. Is a quotation mark never closed?"
+_MAY_BE_CUT = (
+    'its lines may be labels of several words. Pass sep="none" if each line is one label, and '
+    'sep="space" if its columns are split at spaces'
+)
 Opener = Callable[[], Any]
 
 
@@ -30,9 +45,10 @@ class Layout(NamedTuple):
     data_line: int  # the number of lines above the data
     rows: Rows  # the first rows of data
     form: str  # all this in words
+    has_words: bool = False  # a first column in which no text has a special meaning
 
 
-def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Names) -> Sheet:
+def open_delimited(opened: Opener, reading: Reading, wanted: Wanted) -> Sheet:
     lines, skip, size = list[str](), reading.skip or 0, 0
     is_at_top = reading.skip is None
     for line in lines_of(opened()):
@@ -44,10 +60,8 @@ def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Names) -
         size += len(line)
         if len(lines) - skip >= (3 if size > _LONGEST_ROW // 4 else PEEKED_ROWS):
             break
-    layout = _find_layout(name, [x.removeprefix("\ufeff") for x in lines], skip, reading, wanted)
+    layout = _find_layout([x.removeprefix("\ufeff") for x in lines], skip, reading, wanted)
     start = len("".join(lines[: layout.data_line]).encode())
-
-    last_rows = functools.cache(lambda: _last_rows(opened(), start, layout))
 
     def opened_at_data() -> Any:
         stream = opened()
@@ -55,26 +69,36 @@ def open_delimited(name: str, opened: Opener, reading: Reading, wanted: Names) -
         return stream
 
     def load(places: Sequence[int]) -> Loaded:
-        if reading.sep is None and '"' not in lines[-1] and _may_cut_labels(layout, places):
-            advice = option("sep", "none")
-            warn(f"{name} is split at spaces. If each line is one label, pass {advice}.")
-        return _load_columns(name, opened_at_data, layout, places, reading)
+        return _load_columns(opened_at_data, layout, places, reading)
 
-    def peek(place: int, n_rows: int) -> Peek:
-        ends = layout.rows, last_rows()
-        return Peek(*([row[place] for row in x if len(row) == len(layout.names)] for x in ends))
+    def head(place: int) -> Cells:
+        rows = (row for row in layout.rows if len(row) == len(layout.names) and row != layout.names)
+        return [row[place] for row in rows if not COMMENT.match(row[0])]
 
+    is_guess = reading.sep is None and '"' not in lines[-1]
+    doubts = dict.fromkeys(_places_of_cut_labels(layout) if is_guess else (), _MAY_BE_CUT)
     sep = "" if layout.sep == WHOLE_LINES else layout.sep
-    return Sheet(layout.names, layout.form, load, peek, sep=sep, rows=layout.rows)
+    return Sheet(layout.names, layout.form, load, head, sep=sep, rows=layout.rows, doubts=doubts)
 
 
-def _find_layout(name: str, lines: list[str], skip: int, reading: Reading, wanted: Names) -> Layout:
+def _find_layout(lines: list[str], skip: int, reading: Reading, wanted: Wanted) -> Layout:
     """The rules decide what the user's overrides leave open."""
     header, sep = reading.header, reading.sep
+    start = word_vectors_from(lines[skip:]) if sep in (None, " ") and not header else None
+    if start is not None:
+        rows = split(lines[skip + start :], " ", quotes=False)[0]
+        return Layout(
+            " ", [""] * len(rows[0]), skip + start, rows, "a name and a vector a line", True
+        )
     sep = find_separator(lines[skip:], wanted) if sep is None else sep or WHOLE_LINES
     rows, spans = split(lines[skip:], sep)
     if not rows:
         raise ValueError(f"it is empty below line {skip}" if skip else "it is empty")
+    if reading.sep is None and sep == WHOLE_LINES and not wanted and may_list_clusters(rows):
+        raise ValueError(
+            "its lines may be labels or lists. Pass clusters=True if each lists the ids in one "
+            'cluster, and sep="none" if each is one label'
+        )
     sample = Sample(rows, usual_width(rows), set(missing_markers(reading)))
     named = None if header is False else row_with(wanted, rows)
     top = 0 if reading.skip is not None else named
@@ -83,9 +107,16 @@ def _find_layout(name: str, lines: list[str], skip: int, reading: Reading, wante
     start, end = (skip + line for line in spans[top])
     if header is None:
         has_data_above = any(len(x) == sample.width and x in rows[top + 1 :] for x in rows[:top])
-        named_verdict: FirstRow = "weak header" if has_data_above else "header"
-        verdict = named_verdict if top == named else sample.judge(top)
-        header = _is_header(verdict, name, f"line {start + 1} ({', '.join(rows[top])[:60]})")
+        verdict: FirstRow = "doubtful" if has_data_above else "header"
+        if top != named:
+            verdict = sample.without_repeated_header(top).judge(top)
+        if verdict in ("doubtful", "likely header"):
+            raise ValueError(
+                f"line {start + 1} ({', '.join(rows[top])[:60]}) may be a header or data. Pass "
+                "header=True or header=False, skip= if it is a title, or clusters=True if each "
+                "line lists one cluster"
+            )
+        header = verdict == "header"
 
     separators = _SEPARATOR_NAMES.get(sep, repr(sep))
     form = "one label a line" if sep == WHOLE_LINES else f"split at {separators}"
@@ -94,95 +125,105 @@ def _find_layout(name: str, lines: list[str], skip: int, reading: Reading, wante
         return Layout(sep, names, end, rows[top + 1 :], f"{form}, header on line {start + 1}")
     form += ", no header"
     if rows[top] == [str(number) for number in range(sample.width)]:
-        form += f" (pass {option('header', True)} if pandas wrote one)"
+        form += " (pass header=True if pandas wrote one)"
     start = start if top else skip  # an empty first line may be a missing label
     form += f", {plural(start, 'line')} skipped" if start else ""
     return Layout(sep, [""] * sample.width, start, rows[top:], form)
 
 
-def _is_header(verdict: FirstRow, name: str, line: str) -> bool:
-    yes, no = option("header", True), option("header", False)
-    if verdict == "doubtful":
-        raise ValueError(
-            f"{line} may be a header or data. Pass {yes} or {no}, {option('skip')} if it is a "
-            f"title, or {option('clusters', True)} if each line lists one cluster"
-        )
-    if verdict == "weak header":
-        warn(f"In {name}, {line} is taken as a header. Pass {no} if it is data, or else {yes}.")
-    return verdict != "data"
-
-
-def _may_cut_labels(layout: Layout, places: Sequence[int]) -> bool:
+def _places_of_cut_labels(layout: Layout) -> list[int]:
     """Such as "T cell", if its first word alone is asked for, or is taken for a row name."""
-    if layout.sep != " " or layout.names[0] or all(NUMBER.fullmatch(x[0]) for x in layout.rows):
-        return False
-    return list(places) == [0] or (
-        list(places) == [1] and any(layout.names) and len(layout.names) == 2
-    )
-
-
-def _last_rows(stream: Any, start: int, layout: Layout) -> Rows:
-    """Empty if they are out of reach, or if the cut fell inside quotation marks."""
-    if not stream.seekable():
+    if layout.sep != " " or layout.names[0] or layout.has_words:
         return []
-    stream.seek(max(start, stream.size() - _TAIL_BYTES))
-    lines = [x.decode(errors="replace") for x in stream.read().splitlines(keepends=True)[1:]]
-    rows = split(lines, layout.sep)[0]
-    return rows if all(len(row) == len(layout.names) for row in rows) else []
+    if all(NUMBER.fullmatch(row[0]) for row in layout.rows):
+        return []
+    return [0, 1] if any(layout.names) and len(layout.names) == 2 else [0]
 
 
 def _load_columns(
-    name: str, opened: Opener, layout: Layout, places: Sequence[int], reading: Reading
+    opened: Opener, layout: Layout, places: Sequence[int], reading: Reading
 ) -> Loaded:
     """`opened` gives a stream that stands at the first row of data."""
     # Only after a quotation mark can a cell hold a line break, which costs the parser time.
-    has_quotes = any(b'"' in block for block in _blocks(opened()))
+    has_quotes = has_hash = False
+    for block in _blocks(opened()):
+        has_quotes, has_hash = has_quotes or b'"' in block, has_hash or b"#" in block
+    has_quotes &= not layout.has_words
+    as_text = reading._replace(na=())
     columns = _parse(opened, layout, places, reading, has_quotes)
-    if swallowed := _swallowed_rows(columns, layout):
-        raise ValueError(f"the label {swallowed[:40]!r} {_RUNS_ON}")
-    columns = _trimmed(columns, reading)
-    empty, everything = _empty_rows(columns), range(len(layout.names))
+    if layout.has_words and places[0] == 0 and columns[0].null_count:
+        (columns[0],) = _parse(opened, layout, [0], as_text, has_quotes)
+    _refuse_swallowed_rows(columns, layout)
+    columns, everything = _trimmed(columns, reading), range(len(layout.names))
     may_hide_rows = has_quotes and len(places) < len(everything)
     may_hide_rows = may_hide_rows and _count_lines(opened()) > len(columns[0])
-    names = [layout.names[place] for place in places]
-    if empty is not None or may_hide_rows or _repeats_header(columns, names):
-        # Only the other columns can explain these. NA is text here: such a row is not empty.
-        as_text = reading._replace(na=())
-        cells = _parse(opened, layout, everything, as_text, has_quotes)
-        if swallowed := _swallowed_rows(cells, layout):
-            warn(f"In {name}, the cell {swallowed[:40]!r} {_RUNS_ON}")
-        empty = _empty_rows(cells := _trimmed(cells, as_text))
-        if _repeats_header(cells, layout.names):
-            warn(
-                f"{name} has its header again among the rows, where it counts as data. If files "
-                "were joined, remove it, or pass a folder of those files."
-            )
-    return Loaded(columns, empty)
+    may_have_comments = has_hash and not layout.has_words
+    may_repeat_header = _header_rows(columns, [layout.names[place] for place in places]).any()
+    if (
+        not (may_hide_rows or may_have_comments or may_repeat_header)
+        and _empty_rows(columns) is None
+    ):
+        return Loaded(columns)
+    # Only the other columns can explain these. NA is text here: such a row is not empty.
+    cells = _parse(opened, layout, everything, as_text, has_quotes)
+    if not reading.as_written:
+        _refuse_swallowed_rows(cells, layout)
+    cells = _trimmed(cells, as_text)
+    if not reading.as_written and not (is_data := _data_rows(cells, layout)).all():
+        columns, cells = ([column.filter(is_data) for column in x] for x in (columns, cells))
+    return Loaded(columns, _empty_rows(cells))
 
 
-def _repeats_header(columns: Sequence[Any], names: Sequence[str]) -> bool:
+def _data_rows(cells: Sequence[Any], layout: Layout) -> Array:
+    """A mask of the rows that are neither a comment nor the header again."""
+    is_header = _header_rows(cells, layout.names)
+    labels = [row[0] for row in layout.rows if row != layout.names and not COMMENT.match(row[0])]
+    if is_header.any() and len(cells) == 1 and not all(map(NUMBER.fullmatch, labels)):
+        raise ValueError(
+            f"its header {layout.names[0]!r} comes again in row {is_header.argmax() + 1:,}. If "
+            "files were joined, remove it. If it is a label there, pass as_written=True"
+        )
+    may_be_alone = len(cells) == 1 or layout.sep == " "  # elsewhere a lone # is a cell like any
+    is_comment = _as_mask(
+        pc.match_substring_regex(cells[0], r"^#(\s|$)" if may_be_alone else r"^#\s")
+    )
+    are_numbered = not labels  # such as "# 1" and "# 2"
+    return ~is_header if are_numbered or layout.has_words else ~is_header & ~is_comment
+
+
+def _header_rows(columns: Sequence[Any], names: Sequence[str]) -> Array:
     """Names that are all numbers, as pandas writes them, are likely labels too."""
-    compute = import_extra("pyarrow.compute", "files")
     named = [(x, y) for x, y in zip(columns, names, strict=True) if y and not NUMBER.fullmatch(y)]
-    masks = (compute.equal(column, name) for column, name in named)
-    return bool(named and compute.any(functools.reduce(compute.and_, masks)).as_py())
+    if not named:
+        return np.zeros(len(columns[0]), bool)
+    return _as_mask(functools.reduce(pc.and_, (pc.equal(column, name) for column, name in named)))
+
+
+def _as_mask(truths: Any) -> Array:
+    return (
+        np.asarray(truths.fill_null(False))
+        if pc.any(truths).as_py()
+        else np.zeros(len(truths), bool)
+    )
 
 
 def _parse(
     opened: Opener, layout: Layout, places: Sequence[int], reading: Reading, has_quotes: bool
 ) -> list[Any]:
-    arrow, csv = (import_extra(name, "files") for name in ("pyarrow", "pyarrow.csv"))
     names = [str(place) for place in range(len(layout.names))]
     ragged = []
     conversion = csv.ConvertOptions(
-        column_types=dict.fromkeys(names, arrow.string()),
+        column_types=dict.fromkeys(names, pa.string()),
         include_columns=[names[place] for place in places],
         null_values=missing_markers(reading),
         strings_can_be_null=True,
     )
     # In a single column, an empty line may be a missing label.
     parsing = csv.ParseOptions(
-        delimiter=layout.sep, newlines_in_values=has_quotes, ignore_empty_lines=len(names) > 1
+        delimiter=layout.sep,
+        quote_char=False if layout.has_words else '"',
+        newlines_in_values=has_quotes,
+        ignore_empty_lines=len(names) > 1,
     )
     blocks = csv.ReadOptions(column_names=names)
 
@@ -190,11 +231,11 @@ def _parse(
         stream = _single_spaced(opened()) if layout.sep == " " else opened()
         return list(csv.read_csv(stream, blocks, parsing, conversion))
 
-    with contextlib.suppress(arrow.ArrowInvalid):
+    with contextlib.suppress(pa.ArrowInvalid):
         return read()
 
     def on_ragged_row(row: Any) -> str:
-        if row.text.replace(layout.sep, "").strip():
+        if row.text.replace(layout.sep, "").strip() and not COMMENT.match(row.text):
             ragged.append(row)
         return "error" if ragged else "skip"
 
@@ -203,18 +244,18 @@ def _parse(
     blocks.use_threads, blocks.block_size = False, _LONGEST_ROW
     try:
         return read()
-    except arrow.ArrowInvalid as error:
+    except pa.ArrowInvalid as error:
         if ragged:
             raise ValueError(
                 f"the row {ragged[0].text[:60]!r} has {plural(ragged[0].actual_columns, 'field')}, "
-                f"not {len(names)} ({layout.form}). Mend it, or pass {option('sep')} or "
-                f"{option('skip')}, or {option('clusters', True)} if each line lists one cluster"
+                f"not {len(names)} ({layout.form}). Mend it, or pass sep= or skip=, "
+                "or clusters=True if each line lists one cluster"
             ) from None
         if "Empty CSV" in str(error):
-            return [arrow.chunked_array([], arrow.string()) for _ in places]
+            return [pa.chunked_array([], pa.string()) for _ in places]
         if "straddl" in str(error):
             raise ValueError(f"a row is longer than the limit of 16 MiB, or {_RUNS_ON}") from None
-        problem = NOT_TEXT.format(option("encoding")) if "UTF8" in str(error) else error
+        problem = NOT_TEXT if "UTF8" in str(error) else error
         raise ValueError(problem) from None
 
 
@@ -236,7 +277,7 @@ def _single_spaced(stream: Any) -> Any:
     if any(run in data for run in runs) or b" " in (data[:1], data[-1:]):
         field = re.compile(rb'"[^"]*"|\S+')
         data = b"\n".join(b" ".join(field.findall(line)) for line in data.splitlines())
-    return import_extra("pyarrow", "files").BufferReader(in_arrow(data))
+    return pa.BufferReader(in_arrow(data))
 
 
 def _blocks(stream: Any) -> Iterator[bytes]:
@@ -248,16 +289,14 @@ def _count_lines(stream: Any) -> int:
     return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
 
 
-def _swallowed_rows(columns: Sequence[Any], layout: Layout) -> str | None:
-    """The first cell of several lines that holds just the separators of as many rows."""
+def _refuse_swallowed_rows(columns: Sequence[Any], layout: Layout) -> None:
+    """A cell of several lines that holds just the separators of as many rows."""
     for column in filter(_may_hold_spaces, columns):
-        compute = import_extra("pyarrow.compute", "files")
-        has_break = compute.or_(*(compute.match_substring(column, x) for x in "\r\n"))
+        has_break = pc.or_(*(pc.match_substring(column, x) for x in "\r\n"))
         for cell in column.filter(has_break).to_pylist():
             breaks = len(re.findall(r"[\r\n]+[^\r\n]", cell))
             if breaks and cell.count(layout.sep) == breaks * (len(layout.names) - 1):
-                return str(cell)
-    return None
+                raise ValueError(f"the cell {cell[:40]!r} {_RUNS_ON}")
 
 
 def _empty_rows(columns: Sequence[Any]) -> Any:

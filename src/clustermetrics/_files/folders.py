@@ -8,28 +8,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
-from .._base.errors import warn
-from .._base.extras import import_extra
-from .._base.wording import plural
+from .._scoring.errors import plural
 from .delimited import open_delimited
-from .layout import Sample
+from .layout import USUAL_NAME, Sample
 from .parquet import open_parquet
-from .sheet import Loaded, Names, Peek, Reading, Sheet, naming
-from .text import cleaned, missing_markers, plain_name, text_opener
+from .sheet import Cells, Loaded, Reading, Sheet, Wanted, naming
+from .text import cleaned, missing_markers, natural_order, plain_name, text_opener
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Delta Lake, Hudi and Spark's streams list the valid parts in these.
 _LOGS = ("_delta_log", ".hoodie", "_spark_metadata")
 
 
-def natural_order(text: str) -> list[str | int]:
-    """A key by which part.2 comes before part.10."""
-    return [int(x) if place % 2 else x for place, x in enumerate(re.split(r"(\d+)", text))]
-
-
-def open_folder(source: Path, reading: Reading, wanted: Names) -> Sheet:
-    arrow = import_extra("pyarrow", "files")
+def open_folder(source: Path, reading: Reading, wanted: Wanted) -> Sheet:
     folder = next(path for path in (source, *source.parents) if path.is_dir())
     paths = _parts(folder, source)
     partitions = [_partition_values(path.relative_to(folder)) for path in paths]
@@ -40,7 +33,6 @@ def open_folder(source: Path, reading: Reading, wanted: Names) -> Sheet:
             sheets.append(_open_part(path, reading, [x for x in wanted if x not in keys], sheets))
     first, width = sheets[0], len(sheets[0].names)
     names = [*first.names, *(key for key in keys if key not in first.names)]
-    ends_alike = sheets[-1].names == first.names
 
     def place_in(sheet: Sheet, place: int) -> int:
         own = list(map(plain_name, sheet.names)) if names[place] not in sheet.names else sheet.names
@@ -58,21 +50,19 @@ def open_folder(source: Path, reading: Reading, wanted: Names) -> Sheet:
                 loaded = sheet.load(stored if is_alike else [place_in(sheet, x) for x in stored])
             columns, n_rows = dict(zip(stored, loaded.columns, strict=True)), len(loaded.columns[0])
             for place in set(places) - set(stored):
-                value = cleaned(arrow.array([values.get(names[place])], "large_string"), reading)
-                columns[place] = arrow.repeat(value[0], n_rows)
-            tables.append(arrow.table({str(place): columns[place] for place in places}))
+                value = cleaned(pa.array([values.get(names[place])], "large_string"), reading)
+                columns[place] = pa.repeat(value[0], n_rows)
+            tables.append(pa.table({str(place): columns[place] for place in places}))
             empty.append(np.zeros(n_rows, bool) if loaded.empty_rows is None else loaded.empty_rows)
         filled = [table for table in tables if len(table)] or tables[:1]
-        table, mask = arrow.concat_tables(filled, promote_options="permissive"), np.hstack(empty)
+        table, mask = pa.concat_tables(filled, promote_options="permissive"), np.hstack(empty)
         return Loaded(table.columns, mask if mask.any() else None)
 
-    def peek(place: int, n_rows: int) -> Peek | None:
-        head = first.peek(place, n_rows) if place < width else None
-        tail = head and ends_alike and sheets[-1].peek(place, n_rows)
-        return head and Peek(head.head, tail.tail if tail else ())
+    def head(place: int) -> Cells:
+        return first.head(place) if place < width else ()
 
     form = f"{plural(len(paths), 'part')}, {first.form}"
-    return Sheet(names, form, load, peek, first.by_name_only, first.sep)
+    return first._replace(names=names, form=form, load=load, head=head)
 
 
 def _parts(folder: Path, source: Path) -> list[Path]:
@@ -89,9 +79,9 @@ def _parts(folder: Path, source: Path) -> list[Path]:
     if not (paths := {path for path in files_in(found) if path.stat().st_size}):
         raise ValueError("it is a folder with no parts in it")
     for log in (name for name in _LOGS if (folder / name).exists()):
-        warn(
-            f"{folder} is a table whose {log} is not read, so rows that it has removed or replaced "
-            "count too. Export the table to plain Parquet."
+        raise ValueError(
+            f"it is a table whose {log} says which parts still count, and that is not read. Export "
+            "the table to plain Parquet, or if every part counts, copy the parts to another folder"
         )
     endings = {"".join(re.findall(r"\.[a-z]+$", path.name.lower())) for path in paths}
     if len(endings - {"", ".pq"}) > 1:
@@ -111,21 +101,20 @@ def _open_part(path: Path, reading: Reading, wanted: list[str], earlier: list[Sh
             return open_parquet(path, reading)
     opened = text_opener(path, reading.encoding)
     if not earlier:
-        return open_delimited(str(path), opened, reading, wanted)
+        return open_delimited(opened, reading, wanted)
     # A later part is split as the first is, and may or may not repeat its header.
     names, reading = list(filter(None, earlier[0].names)), reading._replace(sep=earlier[0].sep)
-    sheet = open_delimited(str(path), opened, reading._replace(header=False), ())
+    sheet = open_delimited(opened, reading._replace(header=False), ())
     if reading.header is False:
         return sheet
     cells, known = ([plain_name(x) for x in row if x] for row in (sheet.rows[0], names))
     sample = Sample([*sheet.rows, *earlier[-1].rows], 0, set(missing_markers(reading)))
-    if sorted(cells) != sorted(known) and sample.is_like_data(0):
+    is_named = any(map(USUAL_NAME.fullmatch, cells)) or not set(known).isdisjoint(cells)
+    if sorted(cells) != sorted(known) and (sample.is_like_data(0) or not (known or is_named)):
         return sheet
-    is_header = not set(known).isdisjoint(cells)
-    if not (is_header and set(known) <= set(cells)):
-        warn(
-            f"The first row of {path} is neither the first part's header nor like its data. It is "
-            f"taken as {'a header' if is_header else 'data'}. Give every part the same header."
+    if not known or not set(known) <= set(cells):
+        raise ValueError(
+            "its first row is neither the first part's header nor like its data. Give every part "
+            "the same header, or pass header=False if none has one"
         )
-    with_header = reading._replace(header=True)
-    return open_delimited(str(path), opened, with_header, names) if is_header else sheet
+    return open_delimited(opened, reading._replace(header=True), names)

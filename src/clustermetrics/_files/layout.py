@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import itertools
 import re
 from collections.abc import Collection, Sequence
 from statistics import mode
@@ -11,12 +12,14 @@ from typing import Literal, NamedTuple
 from .sheet import Rows
 from .text import NUMBER, WHOLE_LINES, plain_name, split
 
-FirstRow = Literal["header", "weak header", "doubtful", "data"]
+FirstRow = Literal["header", "likely header", "doubtful", "data"]
 COMMENT = re.compile(r"\ufeff?\s*#(\s|$)")
-_USUAL_NAME = re.compile(
+USUAL_NAME = re.compile(
     r"(.*[_. ])?(x|y|id|key|name|index|barcode|label|cluster|class|true|truth|pred|predicted"
     r"|prediction|target|gold|group|type|category|community|assignment|method|weight)(e?s)?"
 )
+# Above numbers, these are as likely a first label as a header.
+_USUAL_LABEL = re.compile(r"noise|outlier|other|background|un(known|assigned|labell?ed|clustered)")
 
 
 def find_separator(lines: Sequence[str], wanted: Collection[str]) -> str:
@@ -63,12 +66,15 @@ def _has_row_names(rows: Rows) -> bool:
 
 def row_with(wanted: Collection[str], rows: Rows) -> int | None:
     """The first row with all the names asked for. A title may hold one too."""
-    names = [plain_name(name) for name in wanted if not name.isdecimal() and name.strip("*")]
+    names = [plain_name(name) for name in wanted if name.strip("*,0123456789")]
     width = usual_width(rows)
 
     def fits(row: list[str]) -> bool:
         cells = list(map(plain_name, row))
-        return len(row) >= width - 1 and all(x in cells or fnmatch.filter(cells, x) for x in names)
+        return len(row) >= width - 1 and all(
+            name in cells or all(fnmatch.filter(cells, part.strip()) for part in name.split(","))
+            for name in names
+        )
 
     for place, row in enumerate(rows if names else ()):
         may_be_title = width > 1 and not any(row[1:])
@@ -99,7 +105,7 @@ class Sample(NamedTuple):
             return True
         is_above_header = place + 2 < len(self.rows) and "header" in self.judge(place + 1)
         if is_full:
-            is_named = any(_USUAL_NAME.fullmatch(plain_name(cell)) for cell in below)
+            is_named = any(USUAL_NAME.fullmatch(plain_name(cell)) for cell in below)
             return is_above_header and is_named and not self.is_like_data(place)
         # What stays is R's short header, or a row of data that the parser will find ragged.
         stays = len(row) in (self.width, self.width - 1) or self.is_like_data(place)
@@ -114,21 +120,42 @@ class Sample(NamedTuple):
         numbers = list(map(str, range(self.width)))  # as pandas names unnamed columns
         if body and row == ["", *numbers[:-1]] and body[0][0]:
             return "header"
-        by_cell = {x: self._signs(x, [other[i] for other in body]) for i, x in enumerate(row)}
+        columns = [
+            [other[i] for other in body if other[i] not in self.markers] for i in range(self.width)
+        ]
+        if row == numbers and any(x and not any(map(NUMBER.fullmatch, x)) for x in columns):
+            return "header" if self.width == 1 else "doubtful"
+        by_cell = {
+            cell: self._signs(cell, column) for cell, column in zip(row, columns, strict=True)
+        }
         if signs := sum(by_cell.values()):
-            is_strong = signs > 1 or not row[0]  # an empty corner stands above row names
-            return "header" if is_strong and not is_like_data else "weak header"
+            is_above_numbers = any(
+                by_cell[x] and _are_numbers(y) and not _USUAL_LABEL.fullmatch(x.lower())
+                for x, y in zip(row, columns, strict=True)
+            )
+            # An empty corner stands above row names.
+            is_sure = signs > 1 or not row[0] or is_above_numbers
+            return "header" if is_sure and not is_like_data else "likely header"
         is_data = is_like_data or all(x in self.markers or NUMBER.fullmatch(x) for x in row)
         return "data" if is_data and not (self.width > 2 and row == numbers) else "doubtful"
 
+    def without_repeated_header(self, place: int) -> Sample:
+        """Files that were joined repeat their header, which would then look like data."""
+        row, below = self.rows[place], self.rows[place + 1 :]
+        others = [other for other in below if other != row]
+        has_name = any(len(cell) > 1 and USUAL_NAME.fullmatch(plain_name(cell)) for cell in row)
+        if not has_name or (self.width == 1 and not _are_numbers([x[0] for x in others])):
+            return self
+        return self._replace(rows=self.rows[: place + 1] + others)
+
     def _signs(self, cell: str, column: list[str]) -> int:
         """How strongly a cell names the column below it. One sign alone is weak evidence."""
-        column, name = [x for x in column if x not in self.markers], plain_name(cell)
+        name = plain_name(cell)
         if cell in self.markers or NUMBER.fullmatch(cell) or cell in column:
             return 0
-        signs = int(bool(column) and all(map(NUMBER.fullmatch, column)))
+        signs = int(_are_numbers(column))
         # Among labels such as y and z an x is no name, and "Wild type" may be a label.
-        if _USUAL_NAME.fullmatch(name) and (signs or len(cell) > 1 or all(x[1:] for x in column)):
+        if USUAL_NAME.fullmatch(name) and (signs or len(cell) > 1 or all(x[1:] for x in column)):
             signs += 1 if " " in name or len(name) == 1 else 2
         return signs
 
@@ -141,3 +168,33 @@ class Sample(NamedTuple):
 
 def _shape(cell: str) -> str:
     return "0" if NUMBER.fullmatch(cell) else re.sub(r"\d+", "0", cell)
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(map(NUMBER.fullmatch, cells))
+
+
+def word_vectors_from(lines: Sequence[str]) -> int | None:
+    """The line at which rows of a word and its vector start, as word2vec and GloVe write them.
+
+    Such a word may be anything, also a quotation mark, a comma or NA.
+    """
+    rows = [line.split(" ") for line in map(str.strip, lines) if line]
+    if len(rows) < 2 or len(width := {len(row) for row in rows[1:]}) > 1:
+        return None
+    has_sizes = rows[0][0].isdecimal() and rows[0][1:] == [str(len(rows[1]) - 1)] and width != {2}
+    first = rows[has_sizes]
+    is_vector = len(first) == len(rows[1]) > 2 and _are_numbers(first[1:] + rows[-1][1:])
+    is_word = not NUMBER.fullmatch(first[0]) and not re.fullmatch(
+        r'".+"|#.*|.*[,;\t].+|.+[,;]', first[0]
+    )
+    if not (is_vector and (has_sizes or (is_word and "." in "".join(first[1:])))):
+        return None
+    return next(number for number, line in enumerate(lines) if line.strip()) + has_sizes
+
+
+def may_list_clusters(rows: Rows) -> bool:
+    """Whether whole lines are lists of words, of which none comes again."""
+    words = [re.split(r"[\s,;]+", row[0]) for row in rows]
+    every_word = list(itertools.chain(*words))
+    return len(rows) > 1 and len(set(every_word)) == len(every_word) >= 1.5 * len(rows)

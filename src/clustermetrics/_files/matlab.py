@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.io import matlab
 
-from .._base.extras import import_extra
-from .._labels.encoded import flattened
-from .arrays import ends_of, variables
-from .sheet import Reading, Sheet
+from .._scoring.types import Shape
+from .arrays import MORE_THAN_TEXT, cell_at, cells_among, split_cell_number, variables
+from .sheet import Reading, Sheet, Wanted
 
 _HEADER_BYTES, _TAG_BYTES = 128, 8
 _MATRIX, _COMPRESSED = 14, 15
@@ -28,33 +29,43 @@ _IS_COMPLEX = 1 << 11
 _NAME_WITHIN = 4096
 
 
-def open_matlab(path: Path, reading: Reading) -> Sheet:
-    matlab = import_extra("scipy.io.matlab", "files")
+def is_hdf5(path: Path) -> bool:
+    return bool(matlab.matfile_version(str(path), appendmat=False)[0] == 2)
+
+
+def open_matlab(path: Path, reading: Reading, wanted: Wanted) -> Sheet:
     require_sound = functools.cache(functools.partial(_require_sound_elements, path))
 
     def read(name: str) -> Any:
+        name, number = split_cell_number(name)
         variable, _, field = name.partition(".")
         require_sound(variable)
         array = matlab.loadmat(str(path), appendmat=False, variable_names=[variable])[variable]
         array = array[field].item() if field else array
-        if isinstance(array, np.ndarray) and array.dtype == object:  # a cell array
-            cells = [np.asarray(cell) for cell in array.flat]
-            if all(cell.size <= 1 and cell.dtype.kind == "U" for cell in cells):
-                return np.array(["".join(cell.flat) for cell in cells]).reshape(array.shape)
-        return array
+        if number is not None:
+            array = cell_at(array, name, number)
+        if not isinstance(array, np.ndarray) or array.dtype != object:
+            return array
+        cells = [np.asarray(cell) for cell in array.flat]
+        if not all(cell.size <= 1 and cell.dtype.kind == "U" for cell in cells):
+            raise ValueError(MORE_THAN_TEXT.format(name))
+        return np.array(["".join(cell.flat) for cell in cells]).reshape(array.shape)
 
-    def ends(name: str, length: int) -> Sequence[Any]:
-        return ends_of(read(name), length) if shapes.get(name) == (length,) else ()
+    def shape(name: str) -> Shape:
+        return shapes[name] if name in shapes else read(name).shape
 
-    names, shapes = [], {}
-    for name, shape in _matlab_shapes(matlab, path).items():
-        fields = read(name).dtype.names if shape == (1, 1) else None
+    names, shapes = [], _matlab_shapes(path)
+    for name, size in shapes.items():
+        fields = None
+        if size == (1, 1):
+            with contextlib.suppress(ValueError):  # a cell array, which is refused if it is read
+                fields = read(name).dtype.names
         names += [f"{name}.{field}" for field in fields] if fields else [name]
-        shapes[name] = flattened(shape)
-    return variables(names, "MATLAB", read, ends, reading)
+    names += cells_among(wanted, names)
+    return variables(names, "MATLAB", reading, read=read, shape=shape)
 
 
-def _matlab_shapes(matlab: Any, path: Path) -> dict[str, tuple[int, ...]]:
+def _matlab_shapes(path: Path) -> dict[str, tuple[int, ...]]:
     try:
         return {name: shape for name, shape, _ in matlab.whosmat(str(path), appendmat=False)}
     except TypeError:  # SciPy cannot list a string, a table or any other object, but can skip one

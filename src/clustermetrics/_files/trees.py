@@ -6,20 +6,20 @@ import base64
 import contextlib
 import math
 import posixpath
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._base.extras import import_extra, is_instance
-from .._labels.columns import chunk_shape
-from .._labels.encoded import flattened
-from .arrays import variables
-from .sheet import PEEKED_ROWS, Names, Reading, Sheet, naming
+from .._scoring.types import Shape, flattened
+from .._support.libraries import chunk_shape, import_extra, is_instance
+from .arrays import MORE_THAN_TEXT, cell_at, cells_among, split_cell_number, variables
+from .sheet import PEEKED_ROWS, Reading, Sheet, Wanted, naming
 
 Opener = Callable[[], contextlib.AbstractContextManager[Any]]
 MATLAB = "MATLAB 7.3"
+_SPARSE_FORMATS = {"csr_matrix": "csr", "csc_matrix": "csc", "csr": "csr", "csc": "csc"}
 # A shorter line of labels takes about one block, and is read whole.
 _LONG_LINE = 2**22
 
@@ -43,12 +43,12 @@ class Volume:
         return np.asanyarray(self[(slice(None),) * self.ndim], dtype)
 
 
-def open_hdf5(path: Path, reading: Reading, wanted: Names, form: str = "HDF5") -> Sheet:
+def open_hdf5(path: Path, reading: Reading, wanted: Wanted, form: str = "HDF5") -> Sheet:
     h5py, whole_path = import_extra("h5py", "files"), path.resolve()
     return _open(path, lambda: h5py.File(whole_path, "r"), form, reading, wanted)
 
 
-def open_zarr(path: Path, reading: Reading, wanted: Names) -> Sheet:
+def open_zarr(path: Path, reading: Reading, wanted: Wanted) -> Sheet:
     zarr = import_extra("zarr", "files")
     if zarr.__version__.startswith("2.") and (path / "zarr.json").exists():
         raise ValueError("it has zarr's format 3. Install zarr>=3, which needs Python >= 3.11")
@@ -56,43 +56,93 @@ def open_zarr(path: Path, reading: Reading, wanted: Names) -> Sheet:
     return _open(path, lambda: contextlib.nullcontext(root), "zarr", reading, wanted)
 
 
-def _open(path: Path, opened: Opener, form: str, reading: Reading, wanted: Names) -> Sheet:
+def _open(path: Path, opened: Opener, form: str, reading: Reading, wanted: Wanted) -> Sheet:
     is_matlab = form == MATLAB
     with opened() as root:
         is_link = dict(_columns(root, "", set()))
+        if "obs" in is_link and "X" in is_link and getattr(root["obs"].dtype, "names", None):
+            raise ValueError(
+                "it has the layout of anndata before 0.7. Read it with anndata, and write it again"
+            )
         # In HDF5 a path may also lead through a link to a group.
         asked = {name.strip("/") for name in wanted if form != "zarr"} - {"", *is_link}
         is_link |= {name: True for name in sorted(asked) if _is_column(root.get(name))}
-        aliases = dict(_anndata_indexes(root, is_link, wanted))
+        indexes = dict(_anndata_indexes(root, is_link))
     names = [name for name in is_link if not (is_matlab and name.startswith("#"))]
+    names += cells_among(wanted, names) if is_matlab else []
+
+    def path_of(root: Any, name: str) -> str:
+        cells, number = split_cell_number(name) if is_matlab else (name, None)
+        return name if number is None else str(root[cell_at(root[cells][()].T, cells, number)].name)
 
     def read(name: str) -> Any:
         with opened() as root:
-            if _is_volume(item := _at(root, name)):
+            name = path_of(root, name)
+            item = _at(root, name)
+            if _sparse_format(item):
+                return _sparse_matrix(item)
+            if _is_volume(item):
                 return Volume(path, opened, name, item, is_matlab)
             values = _values(root, name, ())
         return values.T if is_matlab else values
 
-    def ends(name: str, length: int) -> Sequence[Any]:
+    def shape(name: str) -> Shape:
         with opened() as root:
-            item = _at(root, name)
-            shape: Any = getattr(item.get("values") if _is_group(item) else item, "shape", ())
-            if flattened(shape) != (length,):
-                return ()
-            rows = slice(PEEKED_ROWS), slice(max(0, length - PEEKED_ROWS), None)
-            return [_values(root, name, (..., x) if shape[-1] > 1 else (x,)) for x in rows]
+            item = _at(root, path_of(root, name))
+            if _sparse_format(item):
+                return _sparse_shape(item)
+            if _is_group(item):
+                item = item["values" if "values" in item else "codes"]
+            return tuple(item.shape[::-1] if is_matlab else item.shape)
 
-    links = [place for place, name in enumerate(names) if is_link[name]]
-    sheet = variables(names, form, read, ends, reading)
-    return sheet._replace(names=[aliases.get(name, name) for name in names], by_name_only=links)
+    def head(name: str) -> Any:
+        with opened() as root:
+            is_row = len(getattr(_at(root, name), "shape", ())) == 2 and root[name].shape[0] == 1
+            return _values(
+                root, name, (..., slice(PEEKED_ROWS)) if is_row else (slice(PEEKED_ROWS),)
+            )
+
+    # obs_names and var_names are other names for the indexes, where they are asked for.
+    aliases = {
+        name: x for name, x in indexes.items() if x in wanted and f"{name[:3]}/{x}" not in is_link
+    }
+    return variables(names, form, reading, read=read, shape=shape, head=head)._replace(
+        names=[aliases.get(name, name) for name in names],
+        by_name_only=[place for place, name in enumerate(names) if is_link.get(name)],
+        indexes=[place for place, name in enumerate(names) if name in indexes],
+    )
 
 
-def _anndata_indexes(root: Any, paths: Collection[str], wanted: Names) -> Iterator[tuple[str, str]]:
-    """Where obs_names and var_names are stored, if they are asked for and are no columns."""
-    for alias in {"obs_names", "var_names"}.intersection(wanted):
-        frame = alias.removesuffix("_names")
-        if any(x.startswith(f"{frame}/") for x in paths) and f"{frame}/{alias}" not in paths:
-            yield f"{frame}/{root[frame].attrs.get('_index', '_index')}", alias
+def _anndata_indexes(root: Any, paths: Collection[str]) -> Iterator[tuple[str, str]]:
+    """Where obs_names and var_names are stored."""
+    for frame in ("obs", "var"):
+        if any(path.startswith(f"{frame}/") for path in paths):
+            yield f"{frame}/{root[frame].attrs.get('_index', '_index')}", f"{frame}_names"
+
+
+def _sparse_format(item: Any) -> str | None:
+    """AnnData and MATLAB store a sparse matrix as a group of three arrays."""
+    if not _is_group(item):
+        return None
+    if "MATLAB_sparse" in item.attrs:
+        return "csc"
+    return _SPARSE_FORMATS.get(
+        str(item.attrs.get("encoding-type", item.attrs.get("h5sparse_format")))
+    )
+
+
+def _sparse_shape(item: Any) -> Shape:
+    if "MATLAB_sparse" in item.attrs:
+        return int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
+    return tuple(map(int, item.attrs.get("shape", item.attrs.get("h5sparse_shape"))))
+
+
+def _sparse_matrix(item: Any) -> Any:
+    names = ("data", "ir", "jc") if "MATLAB_sparse" in item.attrs else ("data", "indices", "indptr")
+    # MATLAB leaves out the first two if all entries are 0.
+    parts = tuple(item[name][...] if name in item else np.zeros(0, int) for name in names)
+    kind = getattr(import_extra("scipy.sparse", "files"), f"{_sparse_format(item)}_array")
+    return kind(parts, shape=_sparse_shape(item))
 
 
 def _at(root: Any, name: str) -> Any:
@@ -106,7 +156,8 @@ def _is_group(item: Any) -> bool:
 def _is_column(item: Any) -> bool:
     """AnnData stores a categorical or a nullable column as a group of two arrays."""
     if _is_group(item):
-        return set(item.keys()) in ({"categories", "codes"}, {"mask", "values"})
+        is_pair = set(item.keys()) in ({"categories", "codes"}, {"mask", "values"})
+        return is_pair or bool(_sparse_format(item))
     return hasattr(item, "shape")
 
 
@@ -162,7 +213,7 @@ def _values(root: Any, name: str, rows: tuple[Any, ...]) -> Any:
             raise ValueError(f"{name} is MATLAB text. Save it as numbers or with cellstr")
         case "cell":
             cells = item[rows]
-            return np.array([_matlab_text(root[x]) for x in cells.flat]).reshape(cells.shape)
+            return np.array([_matlab_text(root[x], name) for x in cells.flat]).reshape(cells.shape)
     if item.dtype.kind in "iuf":
         return _numbers(item, rows)
     if is_instance(item, "h5py", "Dataset"):
@@ -191,7 +242,7 @@ def _decoded(codes: Any, categories: Any) -> Any:
     return np.ma.masked_array(categories[codes], codes < 0)
 
 
-def _matlab_text(cell: Any) -> str:
+def _matlab_text(cell: Any, name: str) -> str:
     if _meaning(cell) not in ("char", "MATLAB_empty"):
-        raise ValueError("it is a cell array that holds more than text")
+        raise ValueError(MORE_THAN_TEXT.format(name))
     return "" if "MATLAB_empty" in cell.attrs else str(cell[()].astype("<u2").tobytes(), "utf-16le")

@@ -10,16 +10,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from .._base.errors import warn
-from .._base.extras import import_extra
-from .._base.wording import option
-from .sheet import Names, Reading
+import openpyxl
+import pyarrow as pa
+
+from .sheet import Reading, Wanted
 from .text import in_arrow, plain_name
 
 
-def workbook_opener(path: Path, reading: Reading, wanted: Names) -> tuple[Callable[[], Any], str]:
+def workbook_opener(path: Path, reading: Reading, wanted: Wanted) -> tuple[Callable[[], Any], str]:
     """As `text_opener`, for the sheet that is asked for or has the wanted names; and its title."""
-    openpyxl = import_extra("openpyxl", "files")
     asked = reading.sheet and reading.sheet.casefold()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions
@@ -33,12 +32,11 @@ def workbook_opener(path: Path, reading: Reading, wanted: Names) -> tuple[Callab
     filled = [title for title, rows in sheets.items() if any(map(any, rows))] or list(sheets)
     fitting = [title for title in filled if _has_names(sheets[title], wanted)] or filled
     if len(fitting) > 1:
-        warn(
-            f"Of the sheets {', '.join(fitting)} in {path}, the first is read. To choose, pass "
-            f"{option('sheet')}."
+        raise ValueError(
+            f"any of its sheets {', '.join(fitting)} may be meant. Choose one with sheet="
         )
     source = in_arrow(_as_csv(sheets[fitting[0]]).encode())
-    return lambda: import_extra("pyarrow", "files").input_stream(source), fitting[0]
+    return lambda: pa.input_stream(source), fitting[0]
 
 
 def _cells(sheet: Any) -> list[list[str]]:
@@ -50,7 +48,7 @@ def _cells(sheet: Any) -> list[list[str]]:
     return [list(map(text, row)) for row in sheet.iter_rows(values_only=True)]
 
 
-def _has_names(rows: Iterable[list[str]], wanted: Names) -> bool:
+def _has_names(rows: Iterable[list[str]], wanted: Wanted) -> bool:
     names = {plain_name(name) for name in wanted if not name.isdecimal() and "*" not in name}
     return any(names <= set(map(plain_name, row)) for row in rows)
 

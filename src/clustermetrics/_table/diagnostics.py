@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._base.errors import InvalidParameterError
-from .._base.types import Array
-from .._labels.distinct import python_labels
-from .labelled import LabelledTable
+from .._scoring.errors import InvalidParameterError
+from .._scoring.table import Table
+from .._scoring.types import Array
+from .._scoring.values import python_labels
 
 
 # Stored pickles name this module, so the class must stay importable from it.
@@ -50,14 +50,12 @@ class Mistake(NamedTuple):
     parts: tuple[tuple[Any, int | float], ...]
 
 
-def worst(
-    table: LabelledTable, n: int, max_parts: int, threads: int, *, by_class: bool
-) -> list[Mistake]:
+def worst(table: Table, n: int, max_parts: int, *, by_class: bool) -> list[Mistake]:
     for name, value in (("n", n), ("max_parts", max_parts)):
         if not isinstance(value, numbers.Integral) or value < 0:
             raise InvalidParameterError(f"{name} must be an integer, 0 or more, not {value!r}.")
     core = table.core
-    spread = _core.spread(core, threads, by_class)
+    spread = _core.spread(core, table.options.threads, by_class)
     ranked = _largest(spread.lost_pairs, min(n, int(np.count_nonzero(spread.lost_pairs))))
     sizes = core.row_sums if by_class else core.column_sums
     labels = python_labels((table.true_labels if by_class else table.pred_labels)[ranked])
@@ -76,7 +74,7 @@ def worst(
         twice = sum(part * (size - part) for part in part_sizes) + singletons * (size - 1)
         names = python_labels(part_labels[others[order[:max_parts]]])
         parts = list(zip(names, part_sizes, strict=False))
-        parts += [(table.rules.noise, 1)] * min(singletons, max_parts - len(parts))
+        parts += [(table.options.noise, 1)] * min(singletons, max_parts - len(parts))
         pairs = twice // 2 if isinstance(twice, int) else twice / 2
         mistakes.append(Mistake(label, size, pairs, n_parts, tuple(parts)))
     return mistakes

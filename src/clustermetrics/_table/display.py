@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._labels.distinct import python_labels
-from .labelled import LabelledTable
+from .._scoring.table import Table
+from .._scoring.values import python_labels
 
 SHOWN = 8
 _WIDEST = 20
@@ -20,7 +20,7 @@ def cell_text(value: Any) -> str:
     return text if len(text) <= _WIDEST else text[: _WIDEST - 3] + "..."
 
 
-def table_corner(table: LabelledTable) -> Preview:
+def table_corner(table: Table) -> Preview:
     """The first rows and columns, under their labels, with all noise singletons in one column."""
     core = table.core
     more = ["..."] if core.n_columns > SHOWN else []

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.extras import import_extra
-from .._base.types import Array
-from .._labels.distinct import concatenate
-from .._labels.objects import narrowest_array
-from .labelled import LabelledTable, cell_rows, table_shape
+from .._scoring.table import Table, cell_rows, table_shape
+from .._scoring.types import Array
+from .._scoring.values import concatenate, narrowest_array
+from .._support.libraries import import_extra
 
 # 2 GiB of counts, or 16,384 clusters a side.
 MAX_DENSE_CELLS = 2**28
@@ -27,12 +26,12 @@ def _singleton_count(core: _core.Table) -> int:
     return int(core.singleton_total)
 
 
-def labels_with_noise(table: LabelledTable) -> Array:
+def labels_with_noise(table: Table) -> Array:
     """The labels of the clusters, and then the noise label once."""
-    return concatenate([table.pred_labels, narrowest_array([table.rules.noise])])
+    return concatenate([table.pred_labels, narrowest_array([table.options.noise])])
 
 
-def all_pred_labels(table: LabelledTable) -> Array:
+def all_pred_labels(table: Table) -> Array:
     core = table.core
     if not core.singleton_total:
         return table.pred_labels
@@ -82,7 +81,7 @@ def to_scipy(core: _core.Table) -> Any:
     return sparse.csr_array((counts, (rows, columns)), shape=table_shape(core))
 
 
-def to_pandas(table: LabelledTable) -> Any:
+def to_pandas(table: Table) -> Any:
     pandas = import_extra("pandas", "pandas")
     rows, columns, counts = all_cells(table.core)
     true, pred = table.true_labels[rows], all_pred_labels(table)[columns]

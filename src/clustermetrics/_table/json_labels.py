@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.extras import import_extra, is_instance
+from .._support.libraries import import_extra, is_instance
 
 
 def _time_parts(label: Any) -> list[Any]:

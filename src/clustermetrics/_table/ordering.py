@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._base.types import Array
+from .._scoring.table import Table, cell_rows
+from .._scoring.types import Array
 from .exports import labels_with_noise
-from .labelled import LabelledTable, cell_rows
 
 
 class OrderedTable(NamedTuple):
@@ -23,11 +23,11 @@ class OrderedTable(NamedTuple):
     pred_labels: Array
 
 
-def ordered(table: LabelledTable, threads: int, *, by_size: bool) -> OrderedTable:
+def ordered(table: Table, *, by_size: bool) -> OrderedTable:
     """Matched clusters follow their classes, which come by size of the match, or else by label."""
     core, pred_labels = table.core, table.pred_labels
     rows, columns, counts = cell_rows(core), core.columns, core.counts
-    is_matched = _core.match(core, threads).columns[rows] == columns
+    is_matched = _core.match(core, table.options.threads).columns[rows] == columns
     if core.singleton_total:  # they share a last column, which is no cluster and so no match
         pred_labels, noisy = labels_with_noise(table), np.flatnonzero(core.singletons)
         rows = np.append(rows, noisy)

@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.extras import import_extra
-from .._base.types import Array
-from .._labels.distinct import python_labels
-from .._labels.objects import object_array
+from .._scoring.table import Table
+from .._scoring.types import Array
+from .._scoring.values import object_array, python_labels
+from .._support.libraries import import_extra
 from .exports import labels_with_noise
-from .labelled import LabelledTable
 
 
-def report(table: LabelledTable, match: _core.RatioMatch, threads: int, *, by_class: bool) -> Any:
-    pandas, core = import_extra("pandas", "pandas"), table.core
+def report(table: Table, match: _core.RatioMatch, *, by_class: bool) -> Any:
+    pandas, core, threads = import_extra("pandas", "pandas"), table.core, table.options.threads
     spread = _core.spread(core, threads, by_class)
     fit = _core.fit(core, threads, by_class, match.columns, match.counts)
     clusters = labels_with_noise(table) if core.singleton_total else table.pred_labels

@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._base.options import DEFAULTS, parse_options
-from .._base.types import Array
-from .._labels.distinct import missing_mask, unify
-from .labelled import LabelledTable, cell_rows, keeps_places
+from .._scoring.options import check_options
+from .._scoring.table import Table, cell_rows, core_from_cells, keeps_places
+from .._scoring.types import Array
+from .._scoring.values import missing_mask, unique
+from .._support.migrations import check_version
 
 FORMAT_VERSION = 1
 
 
-def state_of(table: LabelledTable) -> dict[str, Any]:
+def state_of(table: Table) -> dict[str, Any]:
     core = table.core
     return {
         "version": FORMAT_VERSION,
-        "options": table.rules._asdict() | {"ignore": sorted(table.rules.ignore, key=repr)},
+        "options": table.options.rules | {"ignore": sorted(table.options.ignore, key=repr)},
         "input_total": table.input_total,
         "true_labels": table.true_labels,
         "pred_labels": table.pred_labels,
@@ -32,19 +33,10 @@ def state_of(table: LabelledTable) -> dict[str, Any]:
     }
 
 
-def check_version(version: object) -> None:
-    _require(type(version) is int and version >= 1, "its format version is not a positive integer")
-    if version != FORMAT_VERSION:
-        raise ValueError(
-            f"it has format version {version}, which is newer than version {FORMAT_VERSION}, the "
-            "last that this release reads. Upgrade clustermetrics"
-        )
-
-
-def table_from_state(state: Mapping[str, Any], threads: int = 0) -> LabelledTable:
+def table_from_state(state: Mapping[str, Any]) -> Table:
     """Rebuild a table, trusting nothing. A ValueError says what is wrong with the state."""
-    check_version(state["version"])
-    rules = parse_options(**DEFAULTS.rules._asdict() | state["options"]).rules
+    check_version(state["version"], FORMAT_VERSION)
+    options = check_options(**state["options"])
     true_labels, pred_labels = (_labels(state[side]) for side in ("true_labels", "pred_labels"))
     rows, columns, singletons = (_vector(state, k, "i") for k in ("rows", "columns", "singletons"))
     counts = _vector(state, "counts", "if")
@@ -55,7 +47,11 @@ def table_from_state(state: Mapping[str, Any], threads: int = 0) -> LabelledTabl
     for indices, labels in ((rows, true_labels), (columns, pred_labels)):
         _require(np.all((indices >= 0) & (indices < len(labels))), "a cell lies outside the table")
 
-    core = _rebuild(rows, columns, counts, singletons, threads)
+    _require(
+        counts.dtype.kind != "f" or not len(singletons),
+        "it has singletons beside fractional counts",
+    )
+    core = core_from_cells(rows, columns, counts, singletons, threads=0)
     _require(core.n_cells == len(counts), "a cell is listed twice")
     shape = (len(true_labels), len(pred_labels))
     _require((core.n_rows, core.n_columns) == shape, "a row or column is empty")
@@ -70,32 +66,14 @@ def table_from_state(state: Mapping[str, Any], threads: int = 0) -> LabelledTabl
     )
 
     # Labels without a natural order are sorted by rules that belong to the reading release.
-    (true_labels, row_places), (pred_labels, column_places) = unify(true_labels), unify(pred_labels)
+    (true_labels, row_places), (pred_labels, column_places) = (
+        unique(true_labels),
+        unique(pred_labels),
+    )
     _require((len(true_labels), len(pred_labels)) == shape, "a label is listed twice")
     if not (keeps_places(row_places) and keeps_places(column_places)):
-        core = _core.regroup([(core, row_places, column_places)], threads)
-    return LabelledTable(core, true_labels, pred_labels, rules, input_total, input_total > 0)
-
-
-def _rebuild(
-    rows: Array, columns: Array, counts: Array, singletons: Array, threads: int
-) -> _core.Table:
-    if counts.dtype.kind == "f":
-        _require(not len(singletons), "it has singletons beside fractional counts")
-        return _core.count_real(rows, columns, counts, threads)
-    cells = _core.count(rows, columns, counts, threads)
-    if not len(singletons):
-        return cells
-    every_row = np.arange(len(singletons))
-    noise = _core.count(every_row, np.zeros_like(every_row), singletons, threads)
-    targets = np.full(noise.n_columns, _core.SINGLETONS, np.int32)
-    return _core.regroup(
-        [
-            (cells, cells.row_labels.astype(np.int32), cells.column_labels.astype(np.int32)),
-            (noise, noise.row_labels.astype(np.int32), targets),
-        ],
-        threads,
-    )
+        core = _core.regroup([(core, row_places, column_places)], 0)
+    return Table(core, true_labels, pred_labels, options, input_total, math.ceil(input_total))
 
 
 def _require(condition: object, problem: str) -> None:

@@ -17,12 +17,13 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.lib import format as npy
 
-from .._base.types import Array
-from .._base.writing import replacing
-from .._labels.objects import object_array
+from .._scoring.table import Table
+from .._scoring.types import Array
+from .._scoring.values import object_array
+from .._support.migrations import check_version
+from .._support.writing import replacing
 from .json_labels import from_json, to_json
-from .labelled import LabelledTable
-from .state import check_version, state_of, table_from_state
+from .state import state_of, table_from_state
 
 _FORMAT = "clustermetrics.Contingency"
 _HEADER = "header.json"
@@ -31,7 +32,7 @@ _ARRAYS = ("rows", "columns", "counts", "singletons")
 _Stored = TypeVar("_Stored")
 
 
-def save(table: LabelledTable, path: str | os.PathLike[str]) -> None:
+def save(table: Table, path: str | os.PathLike[str]) -> None:
     state = state_of(table)
     options = state["options"]
     header = {
@@ -44,11 +45,11 @@ def save(table: LabelledTable, path: str | os.PathLike[str]) -> None:
     write_archive(path, header, {name: state[name] for name in _LABELS + _ARRAYS})
 
 
-def load(path: str | os.PathLike[str]) -> LabelledTable:
+def load(path: str | os.PathLike[str]) -> Table:
     return read_archive(path, _FORMAT, "table", _table_in)
 
 
-def _table_in(archive: Archive) -> LabelledTable:
+def _table_in(archive: Archive) -> Table:
     options = archive.header["options"]
     options["ignore"] = [from_json(label) for label in options["ignore"]]
     options["noise"] = from_json(options["noise"])

@@ -7,8 +7,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from .._report.conventions import heading, interval_text
-from .._report.markup import MARK_NAMES, Cell, Grid, as_csv, render
+from ._conventions import heading, interval_text
+from ._markup import MARK_NAMES, Cell, Grid, as_csv, render
 from ._statistics import TESTS, Figure, Outcome, pairs_needed
 
 Group = tuple[str, ...]  # a shown value for each key

@@ -2,34 +2,35 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from .. import InvalidParameterError, evaluate
-from .._api.agreement import agreement_of
-from .._api.comparison import Comparison
-from .._api.docstrings import documented
-from .._api.geometry import InternalComparison
-from .._base.extras import import_extra
-from .._base.options import (
+from .._geometry.labelings import InternalComparison
+from .._geometry.scores import parse_request
+from .._inputs.arguments import column_of, weights_of
+from .._inputs.column import Inputs
+from .._scores import evaluate
+from .._scoring.errors import InvalidParameterError
+from .._scoring.options import (
     AverageMethod,
     MissingRule,
     NoiseRule,
+    Options,
     check_average_method,
-    parse_options,
-    takes_options,
+    check_options,
 )
-from .._base.types import DataFrame, Record
-from .._distances.scores import parse_request
-from .._metrics.registry import METRICS, parse_metrics
-from .._report.columns import standard_name
-from .._report.conventions import PROTOCOL_METRICS, in_percent
-from .._report.tidy import column_names
+from .._scoring.registry import METRICS, parse_metrics
+from .._support.docstrings import documented
+from .._support.libraries import import_extra
+from .._support.types import DataFrame, LabelsLike, Record
+from ._agreement import agreement_of
+from ._columns import standard_name
+from ._comparison import Comparison, naming_prediction
+from ._conventions import PROTOCOL_METRICS, in_percent
+from ._tidy import column_names
 
 
 @documented
-@takes_options
 def compare(
     labels_true: Any,
     predictions: Mapping[Any, Any] | DataFrame,
@@ -38,6 +39,7 @@ def compare(
     X: Any = None,
     distance: str | Callable[..., float] = "euclidean",
     tolerance: float | None = None,
+    seed: int = 0,
     confidence: float | None = None,
     groups: Any = None,
     average_method: AverageMethod = "arithmetic",
@@ -67,6 +69,8 @@ def compare(
         That of the silhouette, as for `evaluate_internal`.
     tolerance : float, optional
         Estimate the silhouette, as `evaluate_internal` does.
+    seed : int, default 0
+        Draws the points of that estimate.
     confidence : float, optional
         A level such as 0.95, which adds three columns for each metric. For ari, `ari_low` and
         `ari_high` are the ends of an interval from `Contingency.standard_errors`. `ari_p` is the
@@ -114,12 +118,16 @@ def compare(
            y      1.0           1       1.0
     """
     pandas = import_extra("pandas", "experiments")
-    request = parse_request("distance", distance, None, tolerance)
+    request = parse_request("distance", distance, None, tolerance, seed)
     has_truth = labels_true is not None
     names = parse_metrics(metrics) if X is None else request.metrics(metrics, truth=has_truth)
+    if X is None and not has_truth:
+        raise InvalidParameterError("labels_true is None, so the scores need the coordinates as X.")
     check_average_method(average_method)
-    methods, columns = map(list, zip(*_named_predictions(predictions), strict=True))
-    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    named = _named_predictions(predictions)
+    methods = [method for method, _ in named]
+    options = check_options(ignore, noise, noise_as, missing, n_threads)
+    inputs = _inputs_of(labels_true, named, sample_weight, groups, options)
     found: list[dict[Any, Record]] = [{} for _ in methods]  # for each prediction, by group
     labels: list[Any] = []  # of the groups
     if internal := [name for name in names if name not in METRICS]:
@@ -128,20 +136,15 @@ def compare(
                 f"{internal[0]} takes no sample_weight and no confidence. Score it in a call of "
                 "its own, where a tolerance gives the silhouette an interval."
             )
-        points = InternalComparison(X, labels_true, groups, columns, request, options)
-        labels_true, groups, columns = points.true, points.groups, points.predictions
+        points = InternalComparison(X, inputs, request, options, has_truth=has_truth)
+        inputs, columns = points.inputs, points.inputs.labelings[has_truth:]
         for place, name in enumerate(methods):
-            with _naming_prediction(name):
+            with naming_prediction(name):
                 found[place] = points.records(columns[place], internal, f"The prediction {name!r}")
         labels = list(points.rows)
     if external := [name for name in names if name in METRICS]:
         comparison = Comparison(external, average_method, confidence, has_groups=groups is not None)
-        true, weights, batches, *columns = comparison.prepared(
-            labels_true, sample_weight, groups, columns, options.threads
-        )
-        for name, pred in zip(methods, columns, strict=True):
-            with _naming_prediction(name):
-                comparison.add(true, weights, batches, pred, options)
+        comparison.add_all(inputs, methods, options)
         labels = comparison.group_labels or [None]
         for by_group, records in zip(found, comparison.records(), strict=True):
             for label, record in zip(labels, records, strict=True):
@@ -159,6 +162,22 @@ def compare(
     return frame
 
 
+def _inputs_of(
+    true: LabelsLike,
+    named: Sequence[tuple[Hashable, Any]],
+    weights: Any,
+    groups: Any,
+    options: Options,
+) -> Inputs:
+    labelings = [] if true is None else [column_of(true, "labels_true", options.threads)]
+    for method, labels in named:
+        with naming_prediction(method):
+            labelings.append(column_of(labels, "labels_pred", options.threads))
+    return Inputs(
+        labelings, weights_of(weights), None if groups is None else column_of(groups, "groups")
+    )
+
+
 def _add_levels(frame: DataFrame, levels: Any) -> None:
     for place, name in enumerate(levels.names):
         if name is not None:
@@ -168,7 +187,6 @@ def _add_levels(frame: DataFrame, levels: Any) -> None:
 
 
 @documented
-@takes_options
 def agreement(
     predictions: Mapping[Any, Any] | DataFrame,
     metric: str = "ari",
@@ -223,7 +241,7 @@ def agreement(
     (metric,) = names
     check_average_method(average_method)
     named = _named_predictions(predictions)
-    options = parse_options(ignore, noise, noise_as, missing, n_threads)
+    options = check_options(ignore, noise, noise_as, missing, n_threads)
     runs = [(f"predictions[{name!r}]", labels) for name, labels in named]
     scores = agreement_of(runs, sample_weight, metric, average_method, options)
     index = pandas.Index([name for name, _ in named], tupleize_cols=False)
@@ -287,13 +305,3 @@ def _named_predictions(predictions: Any) -> list[tuple[Hashable, Any]]:
     if not named:
         raise ValueError("predictions is empty.")
     return named
-
-
-@contextlib.contextmanager
-def _naming_prediction(name: Hashable) -> Iterator[None]:
-    """Within this, an error says which prediction caused it."""
-    try:
-        yield
-    except ValueError as error:
-        kind = InvalidParameterError if isinstance(error, TypeError) else ValueError
-        raise kind(f"With the prediction {name!r}: {error}") from error

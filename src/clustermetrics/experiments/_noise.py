@@ -10,8 +10,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._base.errors import InvalidParameterError, check_choice
-from .._base.extras import import_extra
+from .._inputs.column import Column, Inputs
+from .._inputs.join import require_one_order
+from .._inputs.names import names_in
+from .._scoring.errors import InvalidParameterError, check_choice
+from .._support.libraries import import_extra
 
 NoiseKind: TypeAlias = Literal["gaussian", "shuffle"] | Callable[[Any, "np.random.Generator"], Any]
 
@@ -96,17 +99,27 @@ def check_rate(rate: object) -> float:
     return round(float(rate), 12)
 
 
+def named_view_columns(views: Any) -> list[Column]:
+    """For the names that the views give their rows."""
+    return [Column(f"view {key!r}", x, names=names_in(x)) for key, x in _by_key(views).items()]
+
+
+def _by_key(views: Any) -> dict[Hashable, Any]:
+    if isinstance(views, Mapping):
+        return dict(views)
+    if _is_one_view(views):
+        return {0: views}
+    if isinstance(views, np.ndarray | list | tuple):
+        return dict(enumerate(views.ravel() if isinstance(views, np.ndarray) else views))
+    raise InvalidParameterError(f"views must be a list of arrays, not {type(views).__name__}.")
+
+
 def named_views(views: Any) -> dict[Hashable, Any]:
     """The views as arrays or CSR matrices of equally many rows, by key or by position."""
-    if isinstance(views, Mapping):
-        given = dict(views)
-    elif _is_one_view(views):
-        given = {0: views}
-    elif isinstance(views, np.ndarray | list | tuple):
-        given = dict(enumerate(views.ravel() if isinstance(views, np.ndarray) else views))
-    else:
-        raise InvalidParameterError(f"views must be a list of arrays, not {type(views).__name__}.")
-    named = {name: x.tocsr() if _is_sparse(x) else np.asarray(x) for name, x in given.items()}
+    require_one_order(Inputs(named_view_columns(views)))
+    named = {
+        key: x.tocsr() if _is_sparse(x) else np.asarray(x) for key, x in _by_key(views).items()
+    }
     shapes = [view.shape for view in named.values()]
     if not all(shapes) or len({shape[0] for shape in shapes}) != 1:
         raise ValueError(

@@ -15,9 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import Partition
-from .._base.errors import warn
-from .._base.types import Array
+from .._inputs.partition import Partition
+from .._scoring.errors import warn
+from .._scoring.types import Array
 from .._table.storage import Archive, read_archive, write_archive
 from ._noise import named_views
 
@@ -68,7 +68,8 @@ class PredictionFile:
             return None
 
     def save(self, labels: Partition, trial: Mapping[str, Any]) -> None:
-        state = labels.__getstate__()
+        # The views that a method gets have no names, so its own would say nothing.
+        state = {name: x for name, x in labels.__getstate__().items() if name != "names"}
         arrays = {name: x for name, x in state.items() if isinstance(x, np.ndarray)}
         header = {"format": _FORMAT, "key": self._key, "trial": trial}
         header |= {name: x for name, x in state.items() if name not in arrays}

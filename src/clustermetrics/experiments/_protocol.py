@@ -13,23 +13,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import Partition, contingency, evaluate
-from .._api.docstrings import documented
-from .._base.errors import InvalidParameterError, holding_warnings, warn
-from .._base.extras import import_extra
-from .._base.options import (
+from .._inputs.arguments import column_of
+from .._inputs.names import require_positions_meant, require_same_order
+from .._inputs.partition import Partition
+from .._scores import evaluate
+from .._scoring.errors import InvalidParameterError, warn
+from .._scoring.options import (
     AverageMethod,
     MissingRule,
     NoiseRule,
     check_average_method,
-    parse_options,
-    takes_options,
+    check_options,
 )
-from .._base.types import DataFrame
-from .._metrics.registry import parse_metrics
-from .._report.conventions import PROTOCOL_METRICS, in_percent
-from .._report.markup import one_line
-from ._noise import NoiseKind, add_noise, check_rate, named_views
+from .._scoring.registry import parse_metrics
+from .._support.docstrings import documented
+from .._support.libraries import import_extra
+from .._support.types import DataFrame
+from .._table.contingency import contingency
+from ._conventions import PROTOCOL_METRICS, in_percent
+from ._markup import one_line
+from ._noise import NoiseKind, add_noise, check_rate, named_view_columns, named_views
 from ._predictions import PredictionFile, digest_of
 from ._results_file import ResultsFile, Row, Trial, columns_of
 
@@ -43,7 +46,6 @@ class _Dataset(NamedTuple):
 
 
 @documented
-@takes_options
 def run(
     methods: Mapping[str, Callable[[Any, int, int], Any]],
     datasets: Mapping[str, tuple[Any, Any]],
@@ -131,8 +133,8 @@ def run(
     (50, ['dataset', 'noise', 'run', 'method', 'seed', 'acc', 'nmi', 'purity', 'error'])
     """
     pandas, tqdm = (import_extra(module, "experiments") for module in ("pandas", "tqdm"))
-    rules = parse_options(ignore, noise, noise_as, missing, n_threads).rules
-    options: dict[str, Any] = {**rules._asdict(), "n_threads": n_threads}
+    rules = check_options(ignore, noise, noise_as, missing, n_threads).rules
+    options: dict[str, Any] = {**rules, "n_threads": n_threads}
     names = parse_metrics(metrics)
     check_average_method(average_method)
     _check_methods(methods)
@@ -151,11 +153,19 @@ def run(
     done: dict[Trial, Row] = {}
     saved = None
     if results_file is not None:
-        ignored, clean = (sorted(map(repr, x)) for x in (rules.ignore, clean_views))
+        ignored, clean = (sorted(map(repr, x)) for x in (rules["ignore"], clean_views))
         digests = {}
         for name, dataset in data.items():
             kind = _kind_name(noise_kind, dataset, clean_views)
-            settings = (int(seed), bool(percent), kind, clean, average_method, ignored, *rules[1:])
+            settings = (
+                int(seed),
+                bool(percent),
+                kind,
+                clean,
+                average_method,
+                ignored,
+                *list(rules.values())[1:],
+            )
             digests[name] = _digest(dataset, settings)
         saved = ResultsFile(results_file, names, digests)
         done = saved.resume(set(trials))
@@ -236,6 +246,12 @@ def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
     views, labels = given
     try:
         n_samples = next(iter(named_views(views).values())).shape[0]
+        column = column_of(labels, "labels")
+        for view in named_view_columns(views):
+            if column.ids is None:
+                require_same_order(view, column)
+            else:
+                require_positions_meant(view, column.ids, "labels")
         if isinstance(labels, Partition | Mapping):  # its ids are the rows of the views
             labels = Partition(labels)
             labels = (labels if labels.ids is None else labels.reindex(range(n_samples))).labels
@@ -251,8 +267,7 @@ def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
 def _is_never_scored(dataset: _Dataset, labels: Any) -> bool:
     """Whether a prediction is refused under every option, as one of the wrong length is."""
     try:
-        with holding_warnings():
-            contingency(dataset.labels, labels, missing="noise")
+        contingency(dataset.labels, labels, missing="noise")
     except ValueError:
         return True
     return False

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from .._api.docstrings import documented
-from .._base.errors import InvalidParameterError, warn
-from .._base.extras import import_extra
-from .._base.types import Array, DataFrame
-from .._metrics.intervals import holm
-from .._report.columns import NO_BEST, conditions, directions, require
-from .._report.tidy import tidy
+from .._scoring.errors import InvalidParameterError, warn
+from .._scoring.types import Array
+from .._support.docstrings import documented
+from .._support.libraries import import_extra
+from .._support.types import DataFrame
+from .._table.intervals import holm
+from ._columns import NO_BEST, conditions, directions, require
 from ._runs import as_runs
 from ._statistics import check_alpha, differences, p_value, pairs_needed, rounding_errors, tied
+from ._tidy import tidy
 
 
 @documented

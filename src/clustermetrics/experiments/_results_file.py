@@ -12,8 +12,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._base.writing import replacing
-from .._report.markup import as_csv, from_csv_cell
+from .._support.writing import replacing
+from ._markup import as_csv, from_csv_cell
 
 Row = dict[str, Any]
 
@@ -72,6 +72,9 @@ class ResultsFile:
         except csv.Error as error:
             raise self._refusal(str(error)) from None
         if lines and lines[0] != self._columns:
+            stored = lines[0][len(Trial._fields) + 1 : -2]
+            if lines[0] == [*columns_of(stored), "settings"]:
+                raise self._refusal(f"it holds other metrics. To resume it, pass metrics={stored}")
             raise self._refusal(f"its first line is not {','.join(self._columns)}")
         # The digest comes last and ends in a full stop, so only a whole row has one there.
         if len(lines) > 1 and not text.endswith("\n") and not self._is_whole(lines[-1]):
@@ -92,5 +95,6 @@ class ResultsFile:
 
     def _refusal(self, problem: str) -> ValueError:
         return ValueError(
-            f"Cannot resume from {str(self._path)!r}: {problem}. Pass another results_file."
+            f"Cannot resume from {str(self._path)!r}: {problem}. To start anew, pass another "
+            "results_file."
         )

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .._base.errors import warn
-from .._report.columns import companions_of, deviation_of, is_companion, is_our_score, require
-from .._report.levels import with_short_names
-from .._report.tidy import figures, run_numbers
+from .._scoring.errors import warn
+from ._columns import companions_of, deviation_of, is_companion, is_our_score, require
+from ._levels import with_short_names
+from ._tidy import figures, run_numbers
 
 if TYPE_CHECKING:
     import pandas as pd

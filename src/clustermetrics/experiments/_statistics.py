@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import InvalidParameterError
-from .._base.extras import import_extra
-from .._base.types import Array
-from .._metrics.intervals import holm
+from .._scoring.errors import InvalidParameterError
+from .._scoring.types import Array
+from .._support.libraries import import_extra
+from .._table.intervals import holm
 
 TESTS = {"t": "paired t-test", "wilcoxon": "Wilcoxon signed-rank test"}
 

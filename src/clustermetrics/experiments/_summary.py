@@ -7,11 +7,11 @@ import numbers
 from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
-from .._api.docstrings import documented
-from .._base.errors import InvalidParameterError, check_choice, warn
-from .._base.types import Array
-from .._base.wording import option
-from .._report.columns import (
+from .._scoring.errors import InvalidParameterError, check_choice, warn
+from .._scoring.types import Array
+from .._support.docstrings import documented
+from ._arrangement import Style, Summary, summary_as, untested_notes
+from ._columns import (
     NO_BEST,
     conditions,
     deviation_of,
@@ -21,11 +21,9 @@ from .._report.columns import (
     listed,
     require,
 )
-from .._report.conventions import heading, places_of
-from .._report.levels import level_columns
-from .._report.markup import FORMATS
-from .._report.tidy import are_shares, asked_scores, score_columns, tidy
-from ._arrangement import Style, Summary, summary_as, untested_notes
+from ._conventions import heading, places_of
+from ._levels import level_columns
+from ._markup import FORMATS
 from ._runs import as_runs
 from ._statistics import (
     TESTS,
@@ -37,6 +35,7 @@ from ._statistics import (
     figure_of,
     tested_against,
 )
+from ._tidy import are_shares, asked_scores, score_columns, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -176,8 +175,7 @@ def _check_arguments(style: Style, against: Any, latex_names: Any) -> None:
         check_choice("test", style.test, TESTS)
     elif against is not None:
         raise InvalidParameterError(
-            f"{option('against')} names the method to test against, so it needs "
-            f"{option('test', 't')} or {option('test', 'wilcoxon')}."
+            'against= names the method to test against, so it needs test="t" or test="wilcoxon".'
         )
     if not isinstance(digits := style.digits, numbers.Integral) or not 0 <= digits <= 17:
         raise InvalidParameterError(f"digits must be an integer from 0 to 17, not {digits!r}.")
@@ -193,7 +191,7 @@ def _check_arguments(style: Style, against: Any, latex_names: Any) -> None:
 def _method_named(against: Any, methods: list[str]) -> str:
     if str(against) not in methods:
         raise InvalidParameterError(
-            f"{option('against')} must be one of the methods, {methods}, not {against!r}."
+            f"against must be one of the methods, {methods}, not {against!r}."
         )
     return str(against)
 

@@ -6,20 +6,18 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from .._base.extras import import_extra
-from .._report.markup import one_line
+from matplotlib.axes import Axes
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from ..experiments._markup import one_line
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
     if ax is not None:
         return ax
-    new: Axes = import_extra("matplotlib.pyplot", "plot").subplots(layout="constrained")[1]
-    return new
+    from matplotlib import pyplot  # which chooses a back end, and so waits until it is needed
+
+    return pyplot.subplots(layout="constrained")[1]
 
 
 def percent(share: float, _place: float | None = None) -> str:

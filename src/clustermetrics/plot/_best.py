@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._base.types import Array, Axes
-from .._report.columns import CONDITIONS, NO_BEST
+from .._scoring.types import Array
+from .._support.types import Axes
+from ..experiments._columns import CONDITIONS, NO_BEST
 from ._axes import literals
 from ._curves import Chart, Curve
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from .. import InvalidParameterError, ObjectMatches
-from .._base.extras import import_extra
-from .._base.types import Array
-from .._report.columns import (
+from .._scoring.errors import InvalidParameterError
+from .._scoring.types import Array
+from .._tasks.object_matches import ObjectMatches
+from ..experiments._columns import (
     CUT_LEVELS,
     OBJECT_COUNTS,
     RATES,
@@ -24,11 +25,8 @@ from .._report.columns import (
     listed,
     require,
 )
-from .._report.levels import with_short_names
-from .._report.tidy import asked_scores, figures, run_numbers, score_columns, tidy
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ..experiments._levels import with_short_names
+from ..experiments._tidy import asked_scores, figures, run_numbers, score_columns, tidy
 
 _NUMBER = re.compile(r"(\d+(?:\.\d+)?(?:e-?\d+)?)")
 
@@ -86,7 +84,7 @@ def _numbers(name: object) -> list[float]:
 
 def _level_of_cuts(results: Any) -> str | None:
     """The key of the levels, if these are the scores at every cut: each level once, and no runs."""
-    if not isinstance(results, Mapping | import_extra("pandas", "plot").DataFrame):
+    if not isinstance(results, Mapping | pd.DataFrame):
         return None
     others = {x for x in results if not (is_our_score(x) or is_companion(str(x), ()))}
     for level in CUT_LEVELS:

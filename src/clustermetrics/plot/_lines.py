@@ -5,20 +5,18 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib import ticker
+from matplotlib.lines import Line2D
 
-from .._base.extras import import_extra
-from .._base.types import Axes
-from .._report.columns import CUT_LEVELS
-from .._report.conventions import heading
-from .._report.tidy import are_shares
+from .._support.types import Axes
+from ..experiments._columns import CUT_LEVELS
+from ..experiments._conventions import heading
+from ..experiments._tidy import are_shares
 from ._axes import literal, literals, percent
 from ._curves import Chart, Curve, family
-
-if TYPE_CHECKING:
-    from matplotlib.lines import Line2D
 
 # What stays legible on Axes of the default size.
 _MAX_MARKED = 40
@@ -87,7 +85,6 @@ def _label(curve: Curve, n_metrics: int) -> str:
 
 
 def _name_places(ax: Axes, chart: Chart) -> None:
-    ticker = import_extra("matplotlib.ticker", "plot")
     title = "noise rate" if chart.x == "noise" else literal(chart.x)
     ax.set_xlabel("IoU threshold" if chart.along_iou else title)
     places = np.concatenate([curve.places for curve in chart.curves])

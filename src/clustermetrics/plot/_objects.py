@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from matplotlib.patches import Patch
 
-from .. import match_objects
-from .._api.objects import images_of
-from .._base.errors import InvalidParameterError
-from .._base.extras import import_extra
-from .._base.foreign import on_host
-from .._base.types import Array, Axes, Labels
-from .._labels.columns import Column, encoded
-from .._labels.distinct import factorized, is_among, python_labels
+from .._inputs.arguments import load_labels
+from .._inputs.column import Column
+from .._inputs.foreign import on_host
+from .._scoring.errors import InvalidParameterError
+from .._scoring.types import Array
+from .._scoring.values import is_among, python_labels
+from .._support.types import Axes, LabelsLike
+from .._tasks.objects import DEFAULT_BACKGROUND, images_of, match_objects
 from ._axes import axes_or_new
 
 # Of Okabe and Ito's colours, which the colour-blind tell apart, three that show on black and white.
@@ -25,11 +26,11 @@ _OPACITY, _OPACITY_ON_IMAGE = 140, 70
 
 
 def objects(
-    true: Labels,
-    pred: Labels,
+    true: LabelsLike,
+    pred: LabelsLike,
     threshold: float = 0.5,
     *,
-    background: Any = 0,
+    background: Any = DEFAULT_BACKGROUND,
     image: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -77,7 +78,7 @@ def objects(
     if truth.shape != prediction.shape:
         raise ValueError(f"true and pred differ in shape: {truth.shape} and {prediction.shape}.")
     picture = None if image is None else _picture(image, truth.shape)
-    truth, prediction = encoded(truth), encoded(prediction)
+    truth, prediction = load_labels(truth), load_labels(prediction)
     pairs = match_objects(truth, prediction, threshold, background).pairs()
     _, missed = _by_fate(truth, {pair[1] for pair in pairs}, background)
     matched, invented = _by_fate(prediction, {pair[2] for pair in pairs}, background)
@@ -89,9 +90,8 @@ def objects(
         ax.imshow(picture, cmap="gray", origin="upper", extent=extent)
     opacity = _OPACITY if picture is None else _OPACITY_ON_IMAGE
     ax.imshow(_painted(matched[0], missed[0], invented[0], opacity), origin="upper", extent=extent)
-    patch = import_extra("matplotlib.patches", "plot").Patch
     handles = [
-        patch(color=np.divide(_COLOURS[fate], 255), label=f"{count:,} {fate}")
+        Patch(color=tuple(np.divide(_COLOURS[fate], 255)), label=f"{count:,} {fate}")
         for fate, (_, count) in zip(_COLOURS, (matched, missed, invented), strict=True)
     ]
     ax.set(xticks=[], yticks=[])
@@ -124,7 +124,7 @@ def _picture(image: Any, shape: tuple[int, ...]) -> Array:
 
 def _by_fate(column: Column, matched: set[Any], background: Any) -> list[tuple[Array, int]]:
     """For the matched objects and for the others, an image that is -1 elsewhere, and a count."""
-    labels, codes = factorized(encoded(column).labels)
+    labels, codes = column.values.factorize()
     is_matched = np.array([label in matched for label in python_labels(labels)], bool)
     is_unmatched = ~is_matched & ~is_among(labels, [] if background is None else [background])
     fates = is_matched, is_unmatched

@@ -7,10 +7,11 @@ import math
 import textwrap
 
 import numpy as np
+import pandas as pd
 
-from .. import InvalidParameterError
-from .._base.extras import import_extra
-from .._base.types import Array, Axes, DataFrame
+from .._scoring.errors import InvalidParameterError
+from .._scoring.types import Array
+from .._support.types import Axes, DataFrame
 from ..experiments._rank import too_few_note
 from ..experiments._statistics import check_alpha
 from ._axes import axes_or_new, literals
@@ -104,7 +105,7 @@ def ranks(ranking: DataFrame, *, alpha: float = 0.05, ax: Axes | None = None) ->
 
 
 def _check_ranking(ranking: DataFrame) -> None:
-    if not isinstance(ranking, import_extra("pandas", "plot").DataFrame) or ranking.empty:
+    if not isinstance(ranking, pd.DataFrame) or ranking.empty:
         raise InvalidParameterError("ranking must be the frame that experiments.rank returns.")
     for name in ("mean_rank", "n_datasets", "friedman_p", *(f"p_{x}" for x in ranking.index)):
         if name not in ranking:

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeVar, overload
 
 import numpy as np
+from matplotlib.axes import Axes
 
-from .. import InvalidParameterError
-from .._api.docstrings import documented
-from .._base.extras import import_extra
-from .._base.types import Array, Axes
-from .._report.columns import directions
+from .._scoring.errors import InvalidParameterError
+from .._scoring.types import Array
+from .._support.docstrings import documented
+from ..experiments._columns import directions
 from ._axes import axes_or_new, literal
 from ._best import faint_methods, mark_best
 from ._curves import Chart, chart_of
@@ -91,9 +91,8 @@ def scores(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['ACC', 'NMI', 'ARI', 'PUR']
     """
-    axes_type = import_extra("matplotlib.axes", "plot").Axes
     panels = list(np.ravel(np.array(ax, object)))
-    if ax is not None and not all(isinstance(panel, axes_type) for panel in panels):
+    if ax is not None and not all(isinstance(panel, Axes) for panel in panels):
         raise InvalidParameterError(f"ax must be matplotlib Axes or a list of them, not {ax!r}.")
     chart = chart_of(results, metrics, x, dataset, panels=len(panels) > 1)
     signs = directions(chart.metrics, chart.columns, lower_is_better)

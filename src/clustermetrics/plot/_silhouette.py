@@ -6,12 +6,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 
-from .._api.docstrings import documented
-from .._api.internal import silhouettes_by_cluster
-from .._base.extras import import_extra
-from .._base.options import MissingRule
-from .._base.types import Axes, Labels
+from .._geometry.internal import silhouettes_by_cluster
+from .._scoring.options import MissingRule
+from .._support.docstrings import documented
+from .._support.types import Axes, LabelsLike
 from ._axes import axes_or_new, literal
 
 # About the rows of pixels in a large picture. Finer steps would only make the file larger.
@@ -24,7 +24,7 @@ _GAPS = 0.15
 @documented
 def silhouette(
     X: Any,
-    labels: Labels,
+    labels: LabelsLike,
     *,
     distance: str | Callable[..., float] = "euclidean",
     ignore: Any = None,
@@ -59,7 +59,6 @@ def silhouette(
     >>> cm.plot.silhouette([[0], [1], [4], [5]], ["a", "a", "b", "b"]).get_xlabel()
     'Silhouette (mean 0.746)'
     """
-    collections = import_extra("matplotlib.collections", "plot")
     names, codes, scores = silhouettes_by_cluster(X, labels, distance, ignore, missing, n_threads)
     scores, codes = scores[codes >= 0], codes[codes >= 0]
     ordered, sizes = scores[np.lexsort((-scores, codes))], np.bincount(codes)
@@ -78,9 +77,7 @@ def silhouette(
     if len(sizes) > _STEPS:
         drawn = np.unique(np.searchsorted(tops, np.linspace(0, tops[-1], _STEPS), "right") - 1)
     colours = [f"C{place % 10}" for place in range(len(drawn))]
-    blades = collections.PolyCollection(
-        list(map(blade, drawn.tolist())), color=colours, linewidth=0.3
-    )
+    blades = PolyCollection(list(map(blade, drawn.tolist())), color=colours, linewidth=0.3)
     ax = axes_or_new(ax)
     ax.add_collection(blades)
     ax.axvline(mean := float(scores.mean()), color="black", linestyle="--", linewidth=1)

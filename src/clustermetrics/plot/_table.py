@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+from matplotlib import colormaps, colors, ticker
+from matplotlib.axis import Axis
+from matplotlib.patches import Rectangle
 
-from .. import Contingency
-from .._base.errors import InvalidParameterError, check_choice
-from .._base.extras import import_extra
-from .._base.types import Array, Axes
+from .._scoring.errors import InvalidParameterError, check_choice
+from .._scoring.types import Array
+from .._support.types import Axes
+from .._table.contingency import Contingency
 from .._table.ordering import OrderedTable, ordered
 from ._axes import axes_or_new, literals, percent
-
-if TYPE_CHECKING:
-    from matplotlib.axis import Axis
 
 # What stays legible in a figure of the default size, along one side.
 _MAX_BLOCKS = 150
@@ -75,7 +75,7 @@ def contingency(
     check_choice("order", order, ("size", "label"))
     if not table.nnz:
         raise ValueError("The table has no points to draw.")
-    cells = ordered(table._table, table._threads, by_size=order == "size")
+    cells = ordered(table._table, by_size=order == "size")
     shape = (len(cells.true_labels), len(cells.pred_labels))
     height, width = (-(-size // _MAX_BLOCKS) for size in shape)
     image = np.zeros((-(-shape[0] // height), -(-shape[1] // width)))
@@ -120,8 +120,7 @@ def contingency(
 
 def _colouring(image: Array, *, is_small: bool, shares: bool) -> tuple[Any, Any]:
     """The scale and the colours. Empty cells are masked, and so stay white."""
-    colors = import_extra("matplotlib.colors", "plot")
-    blues = import_extra("matplotlib", "plot").colormaps["Blues"]
+    blues = colormaps["Blues"]
     if is_small:
         return colors.Normalize(0, 1 if shares else image.max()), blues
     lowest = image[image > 0].min()
@@ -133,11 +132,10 @@ def _colouring(image: Array, *, is_small: bool, shares: bool) -> tuple[Any, Any]
 
 
 def _outline_matches(ax: Axes, cells: OrderedTable) -> None:
-    rectangle = import_extra("matplotlib.patches", "plot").Rectangle
     width = 1.5 if max(len(cells.true_labels), len(cells.pred_labels)) <= _MAX_NAMED else 0.8
     for cell in np.flatnonzero(cells.is_matched):
         corner = (cells.columns[cell] - 0.5, cells.rows[cell] - 0.5)
-        ax.add_patch(rectangle(corner, 1, 1, fill=False, edgecolor=_MATCH_COLOUR, lw=width))
+        ax.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor=_MATCH_COLOUR, lw=width))
 
 
 def _dot_matches(ax: Axes, cells: OrderedTable, height: int, width: int) -> None:
@@ -164,6 +162,6 @@ def _name_axis(axis: Axis, labels: Any, title: str) -> None:
         axis.set_ticks(range(len(labels)), literals(labels, 24), size="small")
         axis.set_label_text(title)
     else:
-        axis.set_major_locator(import_extra("matplotlib.ticker", "plot").MaxNLocator(5))
+        axis.set_major_locator(ticker.MaxNLocator(5))
         axis.set_major_formatter("{x:,.0f}")
         axis.set_label_text(f"{title}, by rank among {len(labels):,}")

@@ -1,1 +1,0 @@
-"""What every floor stands on: errors, options, extras and atomic writes."""

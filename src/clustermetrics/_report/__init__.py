@@ -1,1 +1,0 @@
-"""What `experiments`, `plot` and the command line share to present results."""

@@ -1,0 +1,1 @@
+"""Plumbing for the folders above the scoring: optional libraries, pickles, writes, docstrings."""

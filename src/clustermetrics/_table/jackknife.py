@@ -1,0 +1,128 @@
+"""Standard errors by the delete-one jackknife, and when an interval cannot rest on them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import _core
+from .._scoring.checks import empty_error
+from .._scoring.errors import InvalidParameterError, warn
+from .._scoring.registry import METRICS, compute_scores
+from .._scoring.sums import Sums
+from .._scoring.types import Array
+
+_OF_MAXIMA = {"acc", "purity", "inverse_purity"}
+_OF_PAIRS = {"ari", "ri", "fmi", "afmi", "pair_precision", "pair_recall", "pair_f1", "pair_jaccard"}
+_OF_ENTROPIES = {"nmi", "mi", "homogeneity", "completeness", "v_measure"}
+_OF_ENTROPIES |= {"vi", "vi_split", "vi_merge"}
+_OF_BCUBED = {"bcubed_precision", "bcubed_recall", "bcubed_f1"}
+_SUPPORTED = _OF_MAXIMA | _OF_PAIRS | _OF_ENTROPIES | _OF_BCUBED
+
+# In standard errors. At this bias a 95% interval covers 92%, and beyond it quickly less.
+_MAX_BIAS = 0.5
+# The usual rule for a normal interval around a proportion: ten points of either kind.
+_MIN_SUPPORT = 10
+
+
+class Spread(NamedTuple):
+    standard_error: float
+    bias: float  # an estimate of how far the score lies above that of the population
+    support: float  # the number of points that the standard error rests on
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.support < _MIN_SUPPORT
+
+    @property
+    def is_biased(self) -> bool:
+        return abs(self.bias) > _MAX_BIAS * self.standard_error > 0
+
+
+def standard_errors(sums: Sums, names: Sequence[str]) -> dict[str, float]:
+    if not sums.total:
+        raise empty_error()
+    found = spreads(sums, names)
+    warn_of_poor_coverage([found])
+    return {name: spread.standard_error for name, spread in found.items()}
+
+
+def spreads(sums: Sums, names: Sequence[str]) -> dict[str, Spread]:
+    """One point has no spread, so there each figure is NaN."""
+    require_supported(names)
+    require_whole_weights(sums.total)
+    if sums.total < 2:
+        return dict.fromkeys(names, Spread(math.nan, math.nan, 0))
+    values, known = _arguments(sums, names)
+    found = _core.jackknife(sums.table, sums.threads, values, known)
+    by_name = dict(zip(values, found, strict=True))
+    return {name: Spread(*by_name[_core_name(name, sums)]) for name in names}
+
+
+def changes(sums: Sums, name: str) -> Array:
+    """How the score moves without one point of each cell, and then of each row's singletons."""
+    values, known = _arguments(sums, [name])
+    return _core.jackknife_changes(sums.table, sums.threads, values, known)
+
+
+def require_supported(names: Iterable[str]) -> None:
+    if refused := [name for name in names if name not in _SUPPORTED]:
+        raise InvalidParameterError(
+            f"There is no standard error for {', '.join(refused)}. Choose metrics among "
+            f"{', '.join(name for name in METRICS if name in _SUPPORTED)}."
+        )
+
+
+def require_whole_weights(total: float) -> None:
+    if isinstance(total, float):
+        raise ValueError(
+            "Standard errors leave out one point at a time, so they need whole counts, but the "
+            "weights or counts are fractional. Use whole ones, each a number of independent points."
+        )
+
+
+def warn_of_poor_coverage(tables: Sequence[Mapping[str, Spread]]) -> None:
+    """One warning for all the tables of a comparison."""
+    found = [item for table in tables for item in table.items()]
+    doubts = []
+    if biased := dict.fromkeys(name for name, spread in found if spread.is_biased):
+        doubts.append(
+            f"For {', '.join(biased)} the bias is over half a standard error, as with many small "
+            "clusters, thin cells or near ties."
+        )
+    if sparse := dict.fromkeys(name for name, spread in found if spread.is_sparse):
+        doubts.append(
+            f"For {', '.join(sparse)} the error rests on fewer than {_MIN_SUPPORT} points, as in a "
+            "small sample or near the end of a score's range."
+        )
+    if doubts:
+        warn(f"Intervals from these standard errors may cover too rarely. {' '.join(doubts)}")
+
+
+def _core_name(name: str, sums: Sums) -> str:
+    return {"nmi": f"nmi_{sums.average_method}", "v_measure": "nmi_arithmetic"}.get(name, name)
+
+
+def _arguments(sums: Sums, names: Sequence[str]) -> tuple[dict[str, float], dict[str, Any]]:
+    """The scores by the core's names, and the sums that their changes draw on."""
+    values = {_core_name(name, sums): x for name, x in compute_scores(sums, names).items()}
+    known: dict[str, Any] = {}
+    if "acc" in names:
+        match = sums.get(_core.match)
+        known.update(columns=match.columns, counts=match.counts)
+    if not _OF_PAIRS.isdisjoint(names):
+        pairs = sums.get(_core.pair_counts)
+        known.update(
+            both=pairs.both,
+            only_true=pairs.true - pairs.both,
+            only_pred=pairs.pred - pairs.both,
+            neither=pairs.all - pairs.true - pairs.pred + pairs.both,
+        )
+    if not _OF_ENTROPIES.isdisjoint(names):
+        h = sums.get(_core.entropies)
+        known.update(true=h.true, pred=h.pred, merge=h.merge, split=h.split, mutual=h.mutual)
+    if "bcubed_f1" in names:
+        bcubed = sums.get(_core.bcubed_sums)
+        known.update(precision=bcubed.precision / sums.total, recall=bcubed.recall / sums.total)
+    return values, known
