@@ -1,68 +1,94 @@
-"""How often 95% intervals cover the population's score, and how often they come with a warning."""
+"""How often the 95% intervals of `compare` are given and hold, and equal methods differ."""
 
 from __future__ import annotations
 
+import sys
 import warnings
+from typing import NamedTuple
 
 import numpy as np
 
 import clustermetrics as cm
 
+from .report import publish
+
 METRICS = ("acc", "purity", "ari", "nmi", "bcubed_f1")
 SAMPLES = 1000
-# Points, clusters, and the share of points that keep their class; the others go anywhere.
+
+
+class Case(NamedTuple):
+    """A point keeps its class with the chance `kept`, and otherwise goes to any cluster."""
+
+    points: int
+    clusters: int
+    kept: float
+    is_skewed: bool = False  # the classes have Zipf's sizes
+
+    @property
+    def shares(self) -> np.ndarray:
+        sizes = np.arange(1.0, self.clusters + 1) ** -int(self.is_skewed)
+        return sizes / sizes.sum()
+
+    def population(self, metrics: tuple[str, ...]) -> dict[str, float]:
+        rows = self.kept * np.eye(self.clusters) + (1 - self.kept) / self.clusters
+        counts = (self.shares[:, None] * rows * 1e15).astype(np.int64)
+        return cm.Contingency.from_counts(counts).scores(metrics)
+
+    def compare(self, n_methods: int, metrics: tuple[str, ...], rng: np.random.Generator):
+        true = rng.choice(self.clusters, self.points, p=self.shares)
+        shape = n_methods, self.points
+        runs = np.where(
+            rng.random(shape) < self.kept, true, rng.integers(self.clusters, size=shape)
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Some intervals or tests would not hold")
+            return cm.experiments.compare(true, dict(enumerate(runs)), metrics, confidence=0.95)
+
+
 CASES = (
-    (2000, 10, 0.7),
-    (200, 3, 0.7),
-    (30, 3, 0.7),
-    (2000, 10, 0.998),
-    (2000, 10, 0.0),
-    (2000, 100, 0.7),
-    (2000, 500, 0.7),
-    (50_000, 100, 0.7),
+    Case(2000, 10, 0.7),
+    Case(200, 3, 0.7),
+    Case(30, 3, 0.7),
+    Case(2000, 10, 0.998),
+    Case(2000, 10, 0.0),
+    Case(2000, 100, 0.7),
+    Case(2000, 500, 0.7),
+    Case(50_000, 100, 0.7),
+    Case(5000, 20, 0.9, is_skewed=True),
 )
 
 
-def predict(true: np.ndarray, clusters: int, kept: float, rng: np.random.Generator) -> np.ndarray:
-    return np.where(rng.random(len(true)) < kept, true, rng.integers(clusters, size=len(true)))
+def coverage(case: Case, metrics: tuple[str, ...] = METRICS, samples: int = SAMPLES) -> np.ndarray:
+    """For each metric, how many intervals were given, and how many of those held."""
+    right, rng = np.array(list(case.population(metrics).values())), np.random.default_rng(0)
+    rows = np.array([case.compare(1, metrics, rng).iloc[0].to_numpy()[:-2] for _ in range(samples)])
+    low, high = rows[:, 1::4], rows[:, 2::4]
+    return np.array([np.isfinite(low).sum(axis=0), ((low <= right) & (right <= high)).sum(axis=0)])
 
 
-def coverage(points: int, clusters: int, kept: float) -> list[str]:
-    shares = (kept * np.eye(clusters) + (1 - kept) / clusters) / clusters
-    population = cm.Contingency.from_counts((shares * 1e15).astype(np.int64)).scores(METRICS)
-    rng = np.random.default_rng(0)
-    covered, warned = dict.fromkeys(METRICS, 0), dict.fromkeys(METRICS, 0)
-    for _ in range(SAMPLES):
-        true = rng.integers(clusters, size=points)
-        table = cm.contingency(true, predict(true, clusters, kept, rng))
-        for name, score in table.scores(METRICS).items():
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                error = table.standard_errors(name)[name]
-            covered[name] += abs(score - population[name]) <= 1.96 * error
-            warned[name] += bool(caught)
-    return [f"{100 * covered[x] / SAMPLES:.0f} ({100 * warned[x] / SAMPLES:.0f})" for x in METRICS]
+def false_rejections(case: Case, n_methods: int) -> float:
+    """The highest share, among the metrics, of trials in which equal methods differ at 5%."""
+    rng, columns = np.random.default_rng(0), [f"{name}_p" for name in METRICS]
+    differ = [(case.compare(n_methods, METRICS, rng)[columns] < 0.05).any() for _ in range(SAMPLES)]
+    return float(np.mean(differ, axis=0).max())
 
 
-def false_rejections(points: int, clusters: int, kept: float) -> str:
-    """Between two predictions that are equally good."""
-    rng, rejected = np.random.default_rng(0), np.zeros(len(METRICS))
-    for _ in range(SAMPLES):
-        true = rng.integers(clusters, size=points)
-        runs = {name: predict(true, clusters, kept, rng) for name in "ab"}
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            found = cm.experiments.compare(true, runs, METRICS, confidence=0.95)
-        rejected += (found[[f"{x}_p" for x in METRICS]] < 0.05).any().to_numpy()
-    return ", ".join(f"{x} {n / SAMPLES:.1%}" for x, n in zip(METRICS, rejected, strict=True))
+def main() -> None:
+    names = " | ".join(f"`{name}`" for name in METRICS)
+    lines = [f"| Points | Clusters | Kept | {names} | 2 equal | 10 equal |", "|--:" * 10 + "|"]
+    for case in CASES:
+        cells = [
+            f"{case.points:,}",
+            f"{case.clusters}{', skewed' * case.is_skewed}",
+            f"{case.kept:.1%}",
+        ]
+        cells += [f"{held} of {given}" if given else "none" for given, held in coverage(case).T]
+        cells += [f"{false_rejections(case, n_methods):.1%}" for n_methods in (2, 10)]
+        lines.append(f"| {' | '.join(cells)} |")
+    print("\n".join(lines))
+    if "--write" in sys.argv:
+        publish("coverage", "\n".join(lines))
 
 
 if __name__ == "__main__":
-    print("| Points | Clusters | Kept |", " | ".join(f"`{x}`" for x in METRICS), "|")
-    for points, clusters, kept in CASES:
-        print(
-            f"| {points:,} | {clusters} | {kept:.1%} |",
-            " | ".join(coverage(points, clusters, kept)),
-            "|",
-        )
-    print("False rejections at 5%:", false_rejections(*CASES[0]))
+    main()

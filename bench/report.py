@@ -62,7 +62,7 @@ def without_targets(table: str) -> str:
 
 def publish(name: str, text: str) -> None:
     """Replace what stands between <!-- bench NAME --> and <!-- end -->."""
-    for path in (ROOT / "README.md", ROOT / "docs/performance.md"):
+    for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         place = re.compile(f"(<!-- bench {name} -->\n).*?(<!-- end -->)", re.DOTALL)
         page = place.sub(lambda found: f"{found[1]}{text}\n{found[2]}", path.read_text("utf-8"))
         path.write_text(page, "utf-8")

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import warnings
+import sys
 
 import numpy as np
 
 import clustermetrics as cm
 
 from .real_pairs import FOLDER
+from .report import publish
 
 FAMILIES, KINDS = ("pair", "bcubed", "cluster"), ("precision", "recall", "f1")
 METRICS = [f"{family}_{kind}" for family in FAMILIES for kind in KINDS]
@@ -26,20 +27,16 @@ def drawn(true: np.ndarray, sampled_by: str, draws: int, rng: np.random.Generato
 
 
 def coverage(true: np.ndarray, pred: np.ndarray, sampled_by: str, draws: int) -> list[str]:
-    """The pair scores, the worst of the others, the warnings, and the worst held or warned of."""
+    """The percentage that held for each pair score, and the lowest among the other scores."""
     full, rng = cm.evaluate(true, pred, METRICS), np.random.default_rng(0)
-    n_draws = draws if sampled_by == "record" else None
-    held, warned = np.zeros((SAMPLES, len(METRICS)), bool), np.zeros((SAMPLES, 1), bool)
+    design = {"sampled_by": sampled_by, "largest_entity": int(np.bincount(true).max())}
+    design["n_draws"] = draws if sampled_by == "record" else None
+    held = np.zeros((SAMPLES, len(METRICS)), bool)
     for i in range(SAMPLES):
-        sample = drawn(true, sampled_by, draws, rng)
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            found = cm.evaluate_sample(sample, pred, sampled_by=sampled_by, n_draws=n_draws)
+        found = cm.evaluate_sample(drawn(true, sampled_by, draws, rng), pred, **design)
         held[i] = [found[f"{x}_low"] <= full[x] <= found[f"{x}_high"] for x in METRICS]
-        warned[i] = bool(caught)
     of_pairs, others = np.split(held.mean(axis=0), [len(KINDS)])
-    shares = *of_pairs, others.min(), warned.mean(), (held | warned).mean(axis=0).min()
-    return [f"{100 * share:.0f}" for share in shares]
+    return [f"{100 * share:.0f}" for share in (*of_pairs, others.min())]
 
 
 def precisions(true: np.ndarray, pred: np.ndarray) -> str:
@@ -60,11 +57,17 @@ def main() -> None:
         ("UniDic", lemma, sound, 100),
         ("Sides exchanged", sound, lemma, 400),
     )
-    print("| Data | Drawn | By | Pair precision | Recall | F1 | Others | Warned | Held or warned |")
+    lines = [
+        "| Data | Drawn | By | Pair precision | Pair recall | Pair F1 | The others, at least |"
+    ]
+    lines.append("|---|--:|---|--:|--:|--:|--:|")
     for name, true, pred, draws in cases:
         for sampled_by in ("entity", "record"):
             cells = name, str(draws), sampled_by, *coverage(true, pred, sampled_by, draws)
-            print(f"| {' | '.join(cells)} |", flush=True)
+            lines.append(f"| {' | '.join(cells)} |")
+    print("\n".join(lines))
+    if "--write" in sys.argv:
+        publish("sample_coverage", "\n".join(lines))
     print(precisions(lemma, sound))
 
 

@@ -21,6 +21,7 @@ from tests.helpers import run_python
 torch = pytest.importorskip("torch")
 MetricCollection = pytest.importorskip("torchmetrics").MetricCollection
 ClusteringScores = importlib.import_module("clustermetrics.torchmetrics").ClusteringScores
+ClusteringScore = importlib.import_module("clustermetrics.torchmetrics").ClusteringScore
 
 ROOT = Path(__file__).parents[1]
 N_POINTS, N_RANKS = 1001, 3
@@ -130,8 +131,11 @@ def test_bad_options_are_refused_at_once(options):
 def test_an_id_with_two_predictions_or_two_classes():
     metric = ClusteringScores("acc")
     metric.update([5, 6, 6], [0, 1, 0], ids=[0, 1, 0])
-    with pytest.warns(UserWarning, match="repeats of 1 id, such as 0, and the first is scored"):
-        assert metric.compute()["acc"] == 1
+    with pytest.raises(ValueError, match=r"repeats of 1 id, such as 0.* call reset\(\)"):
+        metric.compute()
+    metric.reset()
+    metric.update([5, 6, 5], [0, 1, 0], ids=[0, 1, 0])
+    assert metric.compute()["acc"] == 1
     metric.update([6], [2], ids=[1])
     with pytest.raises(ValueError, match="id 1 comes with two different targets"):
         metric.compute()
@@ -185,7 +189,23 @@ def test_copies_casts_and_merges_keep_the_points():
         assert floats(twin.compute()) == expected(ignore=-100)
 
 
+def test_one_score_is_one_tensor_for_the_wrappers():
+    from torchmetrics.wrappers import MetricTracker, MinMaxMetric
+
+    tracker, extremes = MetricTracker(ClusteringScore("vi")), MinMaxMetric(ClusteringScore("acc"))
+    for pred in (TRUE, PRED):
+        tracker.increment()
+        tracker.update(torch.tensor(pred), torch.tensor(TRUE))
+    assert tracker.best_metric(return_step=True) == (0, 0)
+    extremes.update(torch.tensor(PRED), torch.tensor(TRUE))
+    assert extremes.compute()["raw"].item() == expected()["acc"]
+    with pytest.raises(cm.InvalidParameterError, match="For several, use ClusteringScores"):
+        ClusteringScore("all")
+
+
+@pytest.mark.filterwarnings("ignore:::lightning")  # its advice on workers, and its own deprecations
 def test_the_docstrings_and_the_manual():
+    pytest.importorskip("lightning")
     tests = doctest.DocTestFinder().find(ClusteringScores, globs={})
     assert sum(bool(test.examples) for test in tests) == 3
     assert not any(doctest.DocTestRunner().run(test).failed for test in tests)
@@ -194,6 +214,7 @@ def test_the_docstrings_and_the_manual():
     exec("\n".join(re.findall(r"^```python3\n(.*?)^```$", page, re.DOTALL | re.MULTILINE)), names)
     predicted = names["model"](names["features"]).argmax(dim=1)
     assert floats(names["scores"]) == cm.evaluate(names["labels"], predicted, ["acc", "nmi"])
+    assert names["logged"]["val_acc"] == pytest.approx(names["scores"]["acc"].item())
 
 
 @pytest.mark.process
@@ -243,7 +264,8 @@ def cases_of(rank):
     yield "after the step", floats(metric.compute())
 
     metric = ClusteringScores("acc")
-    metric.update([0, min(rank, 1)], [0, 1], ids=[0, 1])
+    image = min(rank, 1)  # the last is repeated, with one pixel changed
+    metric.update([[image, rank]], [[image, 0]], ids=[[2 * image, 2 * image + 1]])
     yield "two predictions", floats(metric.compute())
     metric.reset()
     metric.update([0], [0], ids=[0] if rank else None)
@@ -276,7 +298,7 @@ def test_three_processes(tmp_path):
         "more on one rank": expected([*range(N_POINTS), *range(50)], ignore=-100),
         **dict.fromkeys(["collection False", "collection True"], of_collection(slice(None))),
         **dict.fromkeys(["step", "after the step"], expected()),
-        "two predictions": {"acc": 0.5},
+        "two predictions": {"acc": 0.75},
         **dict.fromkeys(["nothing", "refused 0", "refused 1"], True),
     }
     assert [json.loads(path.read_text()) for path in tmp_path.glob("*.json")] == [right] * N_RANKS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ._inputs.foreign import on_host
 from ._inputs.tabulate import count_points, inputs_of, pair_up
 from ._scoring.errors import InvalidParameterError, plural, warn
 from ._scoring.options import AverageMethod, NoiseRule, check_average_method, check_options
-from ._scoring.registry import parse_metrics
+from ._scoring.registry import METRICS, parse_metrics
 from ._scoring.table import Table, cell_rows
 from ._scoring.types import Array, flattened
 from ._support.docstrings import documented
@@ -23,7 +23,7 @@ with needing_extra("torchmetrics"):
     import torch
     import torchmetrics
 
-__all__ = ["ClusteringScores"]
+__all__ = ["ClusteringScore", "ClusteringScores"]
 
 
 @documented
@@ -55,10 +55,12 @@ class ClusteringScores(torchmetrics.Metric):
 
     is_differentiable = False
     full_state_update = False
+    _ids_per_item = 1  # of the data set, as an image has one for each pixel
     # No option has acted on the state, since a MetricCollection shares it between metrics whose
     # first batch left them equal. The lists are replaced and never changed, for the same reason.
-    cells: list[torch.Tensor]  # rows of (class, cluster, count), from batches without ids
-    points: list[torch.Tensor]  # rows of (class, cluster, id)
+    if TYPE_CHECKING:  # since TorchScript would read the annotations
+        cells: list[torch.Tensor]  # rows of (class, cluster, count), from batches without ids
+        points: list[torch.Tensor]  # rows of (class, cluster, id)
 
     def __init__(
         self,
@@ -81,6 +83,7 @@ class ClusteringScores(torchmetrics.Metric):
         self.add_state("cells", [], dist_reduce_fx="cat")
         self.add_state("points", [], dist_reduce_fx="cat")
 
+    @torch.compiler.disable  # type: ignore[untyped-decorator]
     def update(self, preds: Any, target: Any, ids: Any = None) -> None:
         """Add a batch. Note the order, which is that of torchmetrics: the prediction comes first.
 
@@ -92,8 +95,8 @@ class ClusteringScores(torchmetrics.Metric):
             An integer for each point, such as its index in the data set. Each id then counts once,
             however often a `DistributedSampler` repeats it. Give ids with every batch or with none.
 
-            If an id comes with two predictions, `compute` warns, and scores the first on the
-            process of lowest rank. If it comes with two classes, `compute` refuses.
+            A sampler repeats fewer items than there are processes. If more are repeated, and with
+            other predictions, `compute` refuses, as it does if an id comes with two classes.
 
         Examples
         --------
@@ -109,9 +112,10 @@ class ClusteringScores(torchmetrics.Metric):
             self._add([self._counted(true, pred)], [])
         else:
             columns = true, pred, _integers(ids, "ids", true)
+            self._ids_per_item = max(self._ids_per_item, math.prod(true.shape[1:]))
             self._add([], [_as_rows([column.reshape(-1) for column in columns])])
 
-    def compute(self) -> dict[str, torch.Tensor]:
+    def compute(self) -> Any:
         """Score the points so far. With several processes, each of them must call this.
 
         Returns
@@ -137,6 +141,7 @@ class ClusteringScores(torchmetrics.Metric):
             name: torch.tensor(x, dtype=dtype, device=self.device) for name, x in scores.items()
         }
 
+    @torch.jit.unused
     def forward(self, preds: Any, target: Any, ids: Any = None) -> Any:
         """Add a batch, and return its own scores. Calling the metric does this."""
         # torchmetrics would copy the whole state for each batch, and lose it if one is refused.
@@ -160,11 +165,16 @@ class ClusteringScores(torchmetrics.Metric):
     def sync(self, *args: Any, **kwargs: Any) -> None:
         """Gather the state of all processes. `compute` does this, and undoes it afterwards."""
         # A process with no batch must send integers like the others. torchmetrics sends floats.
-        self.cells, self.points = ([_joined(x).to(self.device)] for x in (self.cells, self.points))
+        cells = self._counted(*_joined(self.cells).numpy().T)
+        self.cells, self.points = [cells.to(self.device)], [_joined(self.points).to(self.device)]
         super().sync(*args, **kwargs)
         self.cells, self.points = (
             [x] if isinstance(x, torch.Tensor) else x for x in (self.cells, self.points)
         )
+
+    def plot(self, val: Any = None, ax: Any = None) -> Any:
+        """Draw one result or a list of them, by default the current one, as any metric does."""
+        return self._plot(val, ax)
 
     def set_dtype(self, dst_type: Any) -> ClusteringScores:
         """Do nothing, since any other type would round the labels and the counts."""
@@ -178,6 +188,14 @@ class ClusteringScores(torchmetrics.Metric):
             _stacked(points, lambda rows: rows),
         )
 
+    def _n_processes(self) -> int:
+        is_shared = (
+            self._is_synced
+            and torch.distributed.is_available()
+            and torch.distributed.is_initialized()
+        )
+        return torch.distributed.get_world_size(self.process_group) if is_shared else 1
+
     def _table(self, true: Array, pred: Array, counts: Array | None, **rules: Any) -> Table:
         options = check_options(**rules, n_threads=self._n_threads)
         return count_points(pair_up(inputs_of(true, pred, counts, options), options), options)
@@ -189,7 +207,8 @@ class ClusteringScores(torchmetrics.Metric):
     def _scores(self) -> dict[str, float]:
         _require_one_kind(self.cells, self.points)
         if len(points := _joined(self.points).numpy()):
-            table = self._table(*_each_once(points), None, **self._rules)
+            most_repeats = (self._n_processes() - 1) * self._ids_per_item
+            table = self._table(*_each_once(points, most_repeats), None, **self._rules)
         else:
             true, pred, counts = _joined(self.cells).numpy().T
             table = self._table(true, pred, counts, **self._rules)
@@ -198,6 +217,39 @@ class ClusteringScores(torchmetrics.Metric):
             return dict.fromkeys(self._metrics, math.nan)
         scored = contingency_of(table)
         return scored.scores(self._metrics, average_method=self._average_method)
+
+
+class ClusteringScore(ClusteringScores):
+    """One score as one tensor, as Lightning's `self.log` and the wrappers of torchmetrics need it.
+
+    Parameters
+    ----------
+    metric : str
+        The name of the score, as for `evaluate`.
+    **kwargs : dict
+        The options of `ClusteringScores`.
+
+    Examples
+    --------
+    >>> from clustermetrics.torchmetrics import ClusteringScore
+    >>> ClusteringScore("acc")([7, 7, 7, 5], [0, 0, 1, 1])
+    tensor(0.7500, dtype=torch.float64)
+    """
+
+    def __init__(self, metric: str, **kwargs: Any) -> None:
+        if not isinstance(metric, str) or len(parse_metrics(metric)) != 1:
+            raise InvalidParameterError(
+                f"metric must be the name of one metric, not {metric!r}. For several, use "
+                "ClusteringScores."
+            )
+        super().__init__(metric, **kwargs)
+        # torchmetrics forbids setting this on an instance, lest it change later.
+        vars(self)["higher_is_better"] = METRICS[self._metrics[0]].higher_is_better
+
+    def compute(self) -> torch.Tensor:
+        """Score the points so far. With several processes, each of them must call this."""
+        score: torch.Tensor = super().compute()[self._metrics[0]]
+        return score
 
 
 def _integers(values: Any, name: str, target: Array | None = None) -> Array:
@@ -245,8 +297,8 @@ def _require_one_kind(cells: list[torch.Tensor], points: list[torch.Tensor]) -> 
         )
 
 
-def _each_once(points: Array) -> tuple[Array, Array]:
-    """The class and the cluster in the first row of each id."""
+def _each_once(points: Array, most_repeats: int) -> tuple[Array, Array]:
+    """The class and the cluster in the first row of each id. A sampler makes `most_repeats`."""
     true, pred, ids = points.T
     _, firsts, inverse = np.unique(ids, return_index=True, return_inverse=True)
     if len(clashes := ids[true != true[firsts][inverse]]):
@@ -254,10 +306,11 @@ def _each_once(points: Array) -> tuple[Array, Array]:
             f"The id {clashes[0]} comes with two different targets, so it names two points. Pass "
             "each point's index in the whole data set, and not in its batch or its process."
         )
-    if len(clashes := np.unique(ids[pred != pred[firsts][inverse]])):
-        warn(
+    clashes = np.unique(ids[pred != pred[firsts][inverse]])
+    if len(clashes) and len(ids) - len(firsts) > most_repeats:
+        raise ValueError(
             f"The predictions differ between the repeats of {plural(len(clashes), 'id')}, such as "
-            f"{clashes[0]}, and the first is scored. Call reset() between epochs, and eval() on "
-            "the model."
+            f"{clashes[0]}. If they are of two epochs, call reset() between those. If each repeat "
+            "is to count, pass no ids."
         )
     return true[firsts], pred[firsts]

@@ -146,7 +146,7 @@ def test_broken_tables(shell, text, message):
     assert message in shell.error("score", "f:true", "f:pred")
 
 
-@pytest.mark.parametrize("twins", [("Oak", "oak"), ("T cell", "T  cell"), ("\xe9", "e\u0301")])
+@pytest.mark.parametrize("twins", [("Oak", "oak"), ("T cell", "T  cell"), ("NK", "NK.")])
 def test_labels_that_look_alike_are_refused(shell, twins):
     shell.write("f", "id,label\n1,{}\n2,{}\n".format(*twins))
     assert "--as-written" in shell.error("score", "f:label", "f:label")
@@ -156,7 +156,8 @@ def test_labels_that_look_alike_are_refused(shell, twins):
 @pytest.mark.parametrize(
     ("labels", "count"),
     [
-        ("1 1.0", 1),
+        ("1 1.0 1.", 1),
+        ("\xe9 e\u0301", 1),
         ("1.0 1.00 2", 2),
         ("1e+05 100000", 1),
         ("007 7", 2),
@@ -164,7 +165,7 @@ def test_labels_that_look_alike_are_refused(shell, twins):
         ("07.0 7", 2),
     ],
 )
-def test_a_whole_number_in_two_spellings_is_one_label(shell, labels, count):
+def test_a_label_in_two_spellings_is_one_label(shell, labels, count):
     shell.write("f", "label\n" + "\n".join(labels.split()))
     assert shell.scores("f", "f")[0]["n_clusters"] == count
     assert shell.scores("f", "f", "--as-written")[0]["n_clusters"] == len(labels.split())
@@ -300,3 +301,10 @@ def test_a_point_that_may_separate_thousands(shell, sep, weights, is_doubtful):
         (record,) = shell.scores(*command)
     numbers = float(first), float(second)
     assert record["acc"] == pytest.approx(max(numbers) / sum(numbers))
+
+
+def test_a_row_of_sums_is_no_point(shell):
+    shell.write("f", "id,label\na,1\nb,2\nTotal,3\n\n")
+    with pytest.raises(ValueError, match="last row starts with 'Total'"):
+        cm.Partition.read("f", "label")
+    assert len(cm.Partition.read("f", "label", as_written=True)) == 3

@@ -140,6 +140,9 @@ FILES = {
     "ids.csv": lambda path: write_rows(
         path, zip([50, 7, 9, 300, 2, 11, 8, 90], *X.T, strict=True), ",", "cell_id,u,v,w\n"
     ),
+    "notes.csv": lambda path: (
+        pd.DataFrame(X).add_prefix("x").assign(remark=["ok", ""] * 4).to_csv(path)
+    ),
     "whole.csv": lambda path: write_rows(path, (4 * X).astype(int), ",", "x,y,z\n"),
 }
 

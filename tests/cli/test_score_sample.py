@@ -15,11 +15,12 @@ FRAME = pd.DataFrame(
         "run_b": [1, 1, 2, 2, 2, 2, 3, -1, -1],
     }
 )
-BY_RECORD = "--sampled-by", "record"
+BY_RECORD = "--sampled-by", "record", "--n-draws", 3, "--largest-entity", 5
 
 
 def expected(run="run_a", n_clusters=5, **options):
-    found = cm.evaluate_sample(FRAME["entity"], FRAME[run], sampled_by="record", **options)
+    design = {"sampled_by": "record", "n_draws": 3, "largest_entity": 5}
+    found = cm.evaluate_sample(FRAME["entity"], FRAME[run], **design | options)
     return {"method": run, **found, "n_clusters": n_clusters, "coverage": 1}
 
 
@@ -91,7 +92,7 @@ def test_a_plot(shell):
     ],
 )
 def test_refusals(shell, arguments, message):
-    assert message in shell.error("score", *arguments.split(), *BY_RECORD)
+    assert message in shell.error("score", *BY_RECORD, *arguments.split())
 
 
 def test_draws_need_a_sample_by_record(shell):

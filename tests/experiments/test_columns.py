@@ -57,7 +57,7 @@ def test_intervals_of_several_runs_are_not_averaged():
 @pytest.mark.parametrize("column", ["ari_low", "ari_high", "ari_p", "n_clusters"])
 def test_what_is_no_score_has_no_best(column):
     assert not numbers(INTERVALS, column)["best"].any()
-    with pytest.raises(ValueError, match="no best value to rank by"):
+    with pytest.raises(ValueError, match="no best value that is known"):
         rank(two_methods(column), column)
     assert rank(two_methods(column), column, lower_is_better=column).index[0] == "low"
 
@@ -66,7 +66,7 @@ def test_what_is_no_score_has_no_best(column):
     ("column", "best"),
     [
         *[(x, "low") for x in ("fp", "FN", "davies_bouldin", "Davies-Bouldin", "VI", "Time (s)")],
-        *[(x, "high") for x in ("tp", "Silhouette", "calinski_harabasz", "top_p", "F1")],
+        *[(x, "high") for x in ("tp", "Silhouette", "calinski_harabasz", "AUC", "F1")],
     ],
 )
 def test_directions(column, best):
@@ -125,7 +125,7 @@ def test_levels_become_columns_and_the_index_stays(groups):
     assert compare(TRUE, unnamed, groups=groups).equals(plain)
 
 
-@pytest.mark.filterwarnings("ignore:Intervals from")
+@pytest.mark.filterwarnings("ignore:Some intervals")
 @pytest.mark.parametrize("by", ["resolution", None])
 @pytest.mark.parametrize("through_csv", [False, True])
 def test_seeds_are_the_runs_of_a_setting(by, through_csv):
@@ -161,3 +161,13 @@ def test_sweeps_of_several_kinds_in_one_frame():
     ]
     table = numbers(pd.concat(compare(TRUE, x, "acc") for x in sweeps))
     assert table["method"].tolist() == ["resolution=0.5", "k=3", "ward, k=4"]
+
+
+@pytest.mark.parametrize("column", ["top_p", "perplexity", "mystery"])
+def test_a_column_has_a_best_only_if_its_direction_is_known(column):
+    results = two_methods(column)
+    assert not numbers(results, column)["best"].any()
+    for keyword, best in (("higher_is_better", "high"), ("lower_is_better", "low")):
+        table = numbers(results, column, **{keyword: [column]})
+        assert set(table[table["best"]]["method"]) == {best}
+        assert rank(results, column, **{keyword: [column]}).index[0] == best

@@ -5,11 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import clustermetrics as cm
 from clustermetrics.experiments import compare
 
-pytestmark = pytest.mark.filterwarnings("ignore:Intervals from")
+pytestmark = pytest.mark.filterwarnings("ignore:Some intervals")
 METRICS = ["nmi", "ari", "purity", "bcubed_f1", "vi"]
 OPTIONS = [
     {"missing": "drop"},
@@ -31,27 +32,28 @@ def sample(size=60):
 
 
 @pytest.mark.parametrize("options", OPTIONS)
-def test_the_paired_test_equals_leaving_out_each_point(options):
-    true, runs, weights = sample()
-    found = compare(true, runs, METRICS, confidence=0.9, sample_weight=weights, **options)
+def test_the_paired_test_follows_from_leaving_out_each_point(options):
+    true, runs, weights = sample(250)
+    found = compare(true, runs, "ari", confidence=0.9, sample_weight=weights, **options)
 
     def scores(weights):
-        return compare(true, runs, METRICS, sample_weight=weights, **options)
+        tables = [cm.contingency(true, x, sample_weight=weights, **options) for x in runs.values()]
+        return np.array([[x.scores("ari")["ari"], x.coverage] for x in tables]).T
 
-    whole, gaps = scores(weights), []
+    (whole, coverage), left = scores(weights), []
     for i in np.arange(len(true)).repeat(weights):
-        left = scores(weights - (np.arange(len(true)) == i))
-        if (left["coverage"] <= whole["coverage"]).any():  # else neither scores the point
-            gaps.append((left.loc["a"] - left.loc["b"])[METRICS])
-    errors = np.sqrt((len(gaps) - 1) * pd.DataFrame(gaps).var(ddof=0))
-    for name in METRICS:
-        best = whole[name].idxmin() if name == "vi" else whole[name].idxmax()
-        z = abs(whole[name]["a"] - whole[name]["b"]) / errors[name]
-        assert math.isnan(found[f"{name}_p"][best])
-        assert found[f"{name}_p"].drop(best).item() == pytest.approx(math.erfc(z / 2**0.5))
-    table = cm.contingency(true, runs["a"], sample_weight=weights, **options)
-    margin = 1.6448536 * table.standard_errors("nmi")["nmi"]
-    assert found.loc["a", "nmi_low"] == pytest.approx(whole.loc["a", "nmi"] - margin)
+        without, covered = scores(weights - (np.arange(len(true)) == i))
+        if (covered <= coverage).any():  # else neither scores the point
+            left.append(without)
+    gaps = np.subtract(*np.transpose(left))
+    squares = (gaps - gaps.mean()) ** 2
+    error = math.sqrt((len(gaps) - 1) * squares.mean())
+    step = math.sqrt((squares**2).sum() / squares.sum())
+    bias = (len(gaps) - 1) * abs(gaps.mean() - (whole[0] - whole[1]))
+    # The gap is first narrowed by one point's step, and by an allowance for bias.
+    z = (abs(whole[0] - whole[1]) - step - 1.5 * bias) / error
+    assert math.isnan(found["ari_p"].iloc[whole.argmax()])
+    assert found["ari_p"].iloc[whole.argmin()] == pytest.approx(math.erfc(z / 2**0.5), rel=0.02)
 
 
 def test_holm_ties_and_ranges():
@@ -60,8 +62,8 @@ def test_holm_ties_and_ranges():
     alone = compare(true, {"best": true, "worse": worse}, "acc", confidence=0.99)
     found = compare(true, {"best": true, "worse": worse, "same": -true}, "acc", confidence=0.99)
     assert list(found) == ["acc", "acc_low", "acc_high", "acc_p", "n_clusters", "coverage"]
-    assert found["acc_p"].tolist()[1:] == [2 * alone["acc_p"]["worse"], 1]
-    assert found["acc_high"].tolist() == [1, 1, 1]
+    assert found["acc_p"].tolist()[1:] == [3 * alone["acc_p"]["worse"], 1]  # of three pairs
+    assert found["acc_high"]["best"] == 1 > found["acc_high"]["worse"]
 
 
 @pytest.mark.parametrize("options", OPTIONS)
@@ -124,3 +126,50 @@ def test_an_emptied_group_has_no_score(confidence):
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         compare([0, 0, 1], {"a": [0, 1, 1]}, **options)
+
+
+def test_accuracy_has_wilsons_interval():
+    true = np.arange(1000) % 2
+    found = compare(true, {"a": true ^ (np.arange(1000) < 3)}, "acc", confidence=0.95)
+    wilson = stats.binomtest(997, 1000).proportion_ci(method="wilson")
+    assert found.loc["a", ["acc_low", "acc_high"]].tolist() == pytest.approx(list(wilson))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["acc", "nmi", "ari"])
+def test_intervals_hold_their_level_on_a_small_sample(name):
+    cells = np.full((10, 10), 0.003) + 0.07 * np.eye(10)
+    whole = cm.Contingency.from_counts(np.rint(cells * 1e12).astype(int)).scores(name)[name]
+    rng, held = np.random.default_rng(0), []
+    for _ in range(100):
+        true, pred = np.divmod(rng.choice(100, 2000, p=cells.ravel()), 10)
+        found = compare(true, {"a": pred}, name, confidence=0.95).loc["a"]
+        held.append(found[f"{name}_low"] <= whole <= found[f"{name}_high"])
+    assert np.mean(held) >= 0.9
+
+
+def test_equal_methods_seldom_differ():
+    rng, true, differ = np.random.default_rng(0), np.arange(600) % 3, []
+    for _ in range(100):
+        guesses = np.where(rng.random((8, 600)) < 0.7, true, rng.integers(3, size=(8, 600)))
+        differ.append(
+            compare(true, dict(enumerate(guesses)), "acc", confidence=0.95)["acc_p"].min()
+        )
+    assert np.mean(np.less(differ, 0.05)) <= 0.08
+
+
+def test_an_interval_that_would_not_hold_is_withheld():
+    rng = np.random.default_rng(0)
+    true, pred = rng.integers(500, size=(2, 2000))
+    with pytest.warns(UserWarning, match="For nmi the score is too biased"):
+        found = compare(true, {"a": pred}, "nmi", confidence=0.95).loc["a"]
+    assert found["nmi"] == cm.evaluate(true, pred, "nmi")["nmi"]
+    assert found[["nmi_low", "nmi_high"]].isna().all()
+
+
+def test_pixels_are_no_independent_points():
+    true = np.arange(1600).reshape(40, 40) // 400
+    with pytest.warns(UserWarning, match="pixels"):
+        found = compare(true, {"a": np.roll(true, 2, 0)}, "acc", confidence=0.95).loc["a"]
+    assert found["acc"] == 0.8
+    assert math.isnan(found["acc_low"])

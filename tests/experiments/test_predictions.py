@@ -31,6 +31,7 @@ def never(views, n_clusters, seed):
 
 def run(method, folder, views=(VIEW,), labels=LABELS, name="m", **keywords):
     keywords = {"noise_rates": [0], "n_runs": 1, "progress": False} | keywords
+    keywords["if_changed"] = "keep"  # so that another function can stand in for a method
     data = {"toy": (views, labels)}
     return experiments.run({name: method}, data, predictions_dir=folder, **keywords)
 

@@ -26,6 +26,7 @@ def never(views, n_clusters, seed):
 
 def run(methods, datasets=DATA, **keywords):
     defaults = {"noise_rates": [0.1, 0.5], "n_runs": 2, "progress": False}
+    defaults["if_changed"] = "keep"  # so that another function can stand in for a method
     return experiments.run(methods, datasets, **defaults | keywords)
 
 
@@ -34,7 +35,7 @@ def test_the_defaults_are_the_protocol(capsys):
     assert results.groupby("noise").size().to_dict() == dict.fromkeys([0.1, 0.3, 0.5, 0.7, 0.9], 10)
     assert list(results.columns[5:8]) == ["acc", "nmi", "purity"]
     assert results[["acc", "nmi", "purity"]].mean().tolist() == pytest.approx([100 / 3, 0, 100 / 3])
-    assert "50/50" in capsys.readouterr().err
+    assert not capsys.readouterr().err  # which is no terminal
 
 
 def test_methods_share_the_views_of_a_run_and_cannot_spoil_them():

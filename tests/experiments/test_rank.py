@@ -113,3 +113,15 @@ def test_ties_do_not_depend_on_the_type_or_the_scale(stored):
     scores = stored(counts)
     found = rank(frame(scores).astype({"acc": scores.dtype}), "acc")
     pd.testing.assert_frame_equal(found, rank(frame(counts), "acc"))
+
+
+def test_tied_data_sets_leave_wilcoxons_test_exact(tmp_path):
+    gaps = [1, 2, 3, 4] + [0] * 10
+    results = pd.DataFrame(
+        {"dataset": f"d{i}", "method": method, "acc": 50 + sign * gap}
+        for i, gap in enumerate(gaps)
+        for method, sign in (("a", 1), ("b", 0))
+    )
+    results.to_csv(path := tmp_path / "results.csv", index=False)
+    assert rank(results, "acc").loc["b", "p_a"] == 2 / 2**4
+    assert rank(path, "acc").equals(rank(results, "acc"))

@@ -57,14 +57,14 @@ def test_means_that_read_alike_are_both_best():
 def test_runs_are_paired_and_holm_corrects(test, oracle):
     low, high = (oracle(SCORES["a"], SCORES[method]).pvalue for method in "bc")
     table = numbers(RESULTS.sample(frac=1, random_state=0), test=test).set_index("method")
-    assert table["p_holm"][["b", "c"]].tolist() == pytest.approx([2 * low, max(2 * low, high)])
+    assert table["p_holm"][["b", "c"]].tolist() == pytest.approx([3 * low, min(2 * high, 1)])
     assert pd.isna(table["p_holm"]["a"])
 
 
 def test_holm_never_lets_a_weaker_result_overtake():
     twin = RESULTS[RESULTS["method"] == "b"].assign(method="twin")
     table = numbers(pd.concat([RESULTS, twin]), test="t").set_index("method")
-    expected = 3 * stats.ttest_rel(SCORES["a"], SCORES["b"]).pvalue
+    expected = 6 * stats.ttest_rel(SCORES["a"], SCORES["b"]).pvalue
     assert table["p_holm"][["b", "twin"]].tolist() == pytest.approx([expected] * 2)
 
 
@@ -158,13 +158,34 @@ def test_runs_and_seeds_from_two_sources():
     assert numbers(other)["noise"][0] == "30%"
 
 
-@pytest.mark.parametrize("column", [{"k": [2, 2, 20, 20]}, {"dataset": ["x", None, "y", None]}])
-def test_rows_that_may_not_be_runs_warn(column):
-    with pytest.warns(UserWarning, match=f"{next(iter(column))} are averaged as runs"):
-        summarize({"method": list("abab"), "acc": [1, 2, 3, 4]} | column, "acc")
+def test_settings_are_not_averaged_as_runs():
+    results = {"method": list("abab"), "acc": [1, 2, 3, 4], "k": [2, 2, 20, 20]}
+    with pytest.raises(ValueError, match="differ in k.* pass by='k'.* column `run`"):
+        summarize(results, "acc")
+    assert numbers(results, metrics="acc", by="k")["mean"].tolist() == [1, 2, 3, 4]
+    assert numbers(results | {"run": [0, 0, 1, 1]}, metrics="acc")["mean"].tolist() == [2, 3]
+    with pytest.raises(ValueError, match="Row 2 of results has no dataset"):
+        summarize({"method": list("abab"), "acc": [1, 2, 3, 4], "dataset": ["x", None, "y", None]})
 
 
-@pytest.mark.parametrize(("n_methods", "needed"), [(2, 6), (3, 7), (5, 8), (10, 9)])
+def test_coverage_is_shown_where_points_were_left_out():
+    assert "overage" not in summarize(RESULTS.assign(coverage=1.0))
+    assert "overage" in summarize(RESULTS.assign(coverage=np.linspace(0.5, 1, 12)))
+
+
+def test_counts_print_as_whole_numbers():
+    text = summarize(
+        {"method": ["a", "b"], "n_clusters": [12, 340], "acc": [1, 2]}, ["acc", "n_clusters"]
+    )
+    assert {"12", "340"} <= set(text.split())
+
+
+def test_the_path_of_a_results_file(tmp_path):
+    RESULTS.to_csv(path := tmp_path / "results.csv", index=False)
+    assert summarize(path) == summarize(str(path)) == summarize(RESULTS)
+
+
+@pytest.mark.parametrize(("n_methods", "needed"), [(2, 6), (3, 7), (5, 9), (10, 11)])
 def test_too_few_runs_ever_to_reject_say_so(n_methods, needed):
     results = pd.DataFrame(
         {"method": f"m{method}", "run": run, "acc": 99 - method * (run + 1)}

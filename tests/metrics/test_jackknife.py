@@ -14,7 +14,7 @@ from clustermetrics._table import jackknife
 
 SUPPORTED = [name for name in METRICS if name in jackknife._SUPPORTED]
 EXACT = [name for name in SUPPORTED if name != "acc"]
-quiet = pytest.mark.filterwarnings("ignore:Intervals from")
+quiet = pytest.mark.filterwarnings("ignore:.*makes no interval")
 
 
 def spread(values):
@@ -95,7 +95,7 @@ def test_warns_where_intervals_fail():
         thin.standard_errors(["nmi", "ari"])
     with pytest.warns(UserWarning, match="For acc, purity the bias"):
         cm.contingency(true % 10, rng.integers(10, size=2000)).standard_errors(["acc", "purity"])
-    with pytest.warns(UserWarning, match="For acc the error rests on fewer than 10 points"):
+    with pytest.warns(UserWarning, match="For acc .* rests on fewer than 10 points"):
         cm.Contingency.from_counts([[500, 2], [1, 500]]).standard_errors("acc")
 
 

@@ -1,7 +1,6 @@
 """Estimates from a sample of entities, against their definitions and against the full truth."""
 
 import math
-import warnings
 from collections import Counter
 from fractions import Fraction
 from statistics import NormalDist
@@ -20,17 +19,11 @@ from tests.helpers import label_pairs
 
 FAMILIES = ("pair", "bcubed", "cluster")
 NAMES = [f"{x}_{kind}" for x in FAMILIES for kind in ("precision", "recall", "f1")]
-DESIGNS = [("entity", None), ("record", None), ("record", 9)]
+DESIGNS = [("entity", None), ("record", 5), ("record", 9)]
+BY_RECORD = {"sampled_by": "record", "n_draws": 3, "largest_entity": 5}
 SPARSE = st.sampled_from([None, None, 0, 1, 2, 3, 4])
 TRUE = [0, 0, None, 1, 1, 1, None, 2, None]
 PRED = [5, 5, 5, 6, 6, 7, 7, 8, 9]
-
-
-def estimated(*arguments, **options):
-    """The estimates, and whether they came with the warning."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "The sample seems to miss the largest clusters")
-        return cm.evaluate_sample(*arguments, **options), bool(caught)
 
 
 def terms_of(true, pred, sampled_by, n_draws):
@@ -50,7 +43,7 @@ def terms_of(true, pred, sampled_by, n_draws):
             "cluster_recall": (exact, 1),
             "partners": (pairs, a),
         }
-        chance = 1 - (1 - Fraction(a, len(pred))) ** (n_draws or len(sizes))
+        chance = 1 - (1 - Fraction(a, len(pred))) ** (n_draws or 1)
         w = 1 / chance if sampled_by == "record" else Fraction(1)
         entities.append({name: (w * y, w * x) for name, (y, x) in terms.items()})
     return entities
@@ -67,25 +60,37 @@ def ratios_of(entities):
     return found
 
 
-def reference(true, pred, sampled_by, n_draws, confidence):
+def reference(true, pred, sampled_by, n_draws, confidence, largest):
     entities = terms_of(true, pred, sampled_by, n_draws)
-    k, scores, z = len(entities), ratios_of(entities), NormalDist().inv_cdf((1 + confidence) / 2)
+    k, scores = len(entities), ratios_of(entities)
     without = [ratios_of(entities[:i] + entities[i + 1 :]) for i in range(k)]
 
-    def variance(name):
-        mean = sum(x[name] for x in without) / k
-        return sum((x[name] - mean) ** 2 for x in without) * (k - 1) / k
-
-    found = {}
-    for name in NAMES:
-        p, v = scores[name], variance(name)
-        n = p * (1 - p) / v if v else k
+    def limits(name):
+        mean, z = sum(x[name] for x in without) / k, NormalDist().inv_cdf((1 + confidence) / 2)
+        squares = [(x[name] - mean) ** 2 for x in without]
+        p, n = scores[name], k
+        if any(squares):
+            n = p * (1 - p) / (sum(squares) * (k - 1) / k)
+            z += (z**3 + z) / 4 * sum(x * x for x in squares) / sum(squares) ** 2
         # Wilson's limits solve n (p - q)**2 = z**2 q (1 - q).
-        limits = np.roots([float(n) + z * z, -float(2 * n * p) - z * z, float(n * p * p)])
-        found |= {name: float(p), f"{name}_low": limits.min(), f"{name}_high": limits.max()}
-    known = Fraction(sum(b * (b - 1) for b in Counter(pred).values()), len(pred))
-    gap = known - scores["partners"]
-    return found, gap > 0 and gap**2 > 4 * variance("partners")
+        return np.sort(np.roots([float(n) + z * z, -float(2 * n * p) - z * z, float(n * p * p)]))
+
+    ends = {name: limits(name) for name in NAMES}
+    records = sum(x["partners"][1] for x in entities)
+    if known := Fraction(sum(b * (b - 1) for b in Counter(pred).values()), len(pred)):
+        seen, plain = float(scores["partners"] / known), ends["pair_precision"]
+        scaled = np.clip([*plain, *plain * seen, *1 - (1 - plain) * seen], 0, 1)
+        ends["pair_precision"] = np.array([scaled.min(), scaled.max()])
+    pairs = float(sum(x["pair_recall"][1] for x in entities) * len(pred) / records)
+    unseen = largest * (largest - 1)
+    ends["pair_recall"] = (ends["pair_recall"] * pairs + [0, unseen]) / (pairs + unseen)
+    precision, recall = ends["pair_precision"], ends["pair_recall"]
+    ends["pair_f1"] = 2 * precision * recall / np.maximum(precision + recall, 1e-300)
+    return {
+        name + suffix: float(x)
+        for name in NAMES
+        for suffix, x in zip(("", "_low", "_high"), (scores[name], *ends[name]), strict=True)
+    }
 
 
 def is_sample(true):
@@ -96,13 +101,17 @@ def is_sample(true):
 @given(label_pairs(SPARSE, st.integers(0, 7), 2, 24), st.sampled_from([0.5, 0.95]))
 def test_the_definitions(sampled_by, n_draws, labels, confidence):
     assume(is_sample(labels[0]))
-    expected, should_warn = reference(*labels, sampled_by, n_draws, confidence)
-    found, warned = estimated(
-        *labels, sampled_by=sampled_by, n_draws=n_draws, confidence=confidence
+    largest = len(labels[0])
+    expected = reference(*labels, sampled_by, n_draws, confidence, largest)
+    found = cm.evaluate_sample(
+        *labels,
+        sampled_by=sampled_by,
+        n_draws=n_draws,
+        confidence=confidence,
+        largest_entity=largest,
     )
     assert list(found) == list(expected)
     assert found == pytest.approx(expected, abs=1e-10)
-    assert warned == should_warn
     assert all(0 <= found[f"{x}_low"] <= found[x] <= found[f"{x}_high"] <= 1 for x in NAMES)
 
 
@@ -110,15 +119,15 @@ def test_the_definitions(sampled_by, n_draws, labels, confidence):
 def test_a_sample_of_everything_gives_the_scores(labels, noise):
     assume(is_sample(labels[0]))
     for true, pred in (labels, (labels[0], labels[0]), (range(len(labels[0])), labels[1])):
-        found = cm.evaluate_sample(true, pred, sampled_by="entity", noise=noise)
+        found = cm.evaluate_sample(true, pred, sampled_by="entity", noise=noise, largest_entity=40)
         for name, score in cm.evaluate(true, pred, NAMES, noise=noise).items():
             assert found[name] == (score if score in (0, 1) else pytest.approx(score, rel=1e-14))
 
 
 def test_entities_that_are_all_alike_have_no_variance():
     true, pred = np.arange(140) // 7, np.arange(140) // 7 * 2 + (np.arange(140) % 7 > 1)
-    found, _ = estimated(true, pred, sampled_by="record")
-    assert found == pytest.approx(reference(true.tolist(), pred.tolist(), "record", 20, 0.95)[0])
+    found = cm.evaluate_sample(true, pred, sampled_by="record", n_draws=20, largest_entity=7)
+    assert found == pytest.approx(reference(true.tolist(), pred.tolist(), "record", 20, 0.95, 7))
 
 
 def floats(labels):
@@ -147,16 +156,16 @@ def by_id(labels):
     ],
 )
 def test_every_form_gives_the_same(true, pred):
-    found = cm.evaluate_sample(true, pred, sampled_by="record")
-    assert found == cm.evaluate_sample(TRUE, PRED, sampled_by="record")
+    found = cm.evaluate_sample(true, pred, **BY_RECORD)
+    assert found == cm.evaluate_sample(TRUE, PRED, **BY_RECORD)
 
 
 @pytest.mark.parametrize("form", [list, by_id])
 def test_ignore_and_noise(form):
     true = ["?" if x is None else x for x in TRUE][: None if form is list else -1]
     pred = [5, 5, 5, 6, 6, 7, 7, -1, -1]
-    found = cm.evaluate_sample(form(true), form(pred), sampled_by="record", ignore="?", noise=-1)
-    assert found == cm.evaluate_sample(TRUE, PRED, sampled_by="record")
+    found = cm.evaluate_sample(form(true), form(pred), **BY_RECORD, ignore="?", noise=-1)
+    assert found == cm.evaluate_sample(TRUE, PRED, **BY_RECORD)
 
 
 def population(entities, mean_size):
@@ -168,41 +177,49 @@ def population(entities, mean_size):
     return true, pred
 
 
-def held_and_warned(true, pred, sampled_by, samples):
+def share_held(true, pred, sampled_by, samples):
+    """For each metric, how often its interval holds the score of all records."""
     true = np.unique(true, return_inverse=True)[1]
-    full, rng, held, warned = cm.evaluate(true, pred, NAMES), np.random.default_rng(1), [], []
+    full, rng, held = cm.evaluate(true, pred, NAMES), np.random.default_rng(1), []
+    design = {"sampled_by": sampled_by, "largest_entity": int(np.bincount(true).max())}
     for _ in range(samples):
         if sampled_by == "entity":
             drawn, n_draws = rng.choice(true.max() + 1, 400, replace=False), None
         else:
             drawn, n_draws = rng.choice(true, 400), 400
         sample = np.ma.masked_array(true, ~np.isin(true, drawn))
-        found, warning = estimated(sample, pred, sampled_by=sampled_by, n_draws=n_draws)
+        found = cm.evaluate_sample(sample, pred, n_draws=n_draws, **design)
         held.append([found[f"{x}_low"] <= full[x] <= found[f"{x}_high"] for x in NAMES])
-        warned.append([warning])
-    return np.array(held), np.array(warned)
+    return np.mean(held, axis=0)
 
 
 @pytest.mark.parametrize("sampled_by", ["entity", "record"])
-def test_intervals_hold_the_score_unwarned(sampled_by):
-    held, warned = held_and_warned(*population(8000, 2.5), sampled_by, 200)
-    assert 0.88 < held.mean(axis=0).min() < 0.98
-    assert warned.mean() < 0.1
+def test_intervals_hold_the_score(sampled_by):
+    assert 0.9 <= share_held(*population(8000, 2.5), sampled_by, 200).min() < 0.99
 
 
 @pytest.mark.parametrize("sampled_by", ["entity", "record"])
-def test_a_missed_cluster_is_warned_of(sampled_by):
-    true, pred = population(50_000, 1.1)
-    pred[:150] = -1  # which one sample in three misses
-    held, warned = held_and_warned(true, pred, sampled_by, 200)
-    assert held.mean(axis=0).min() < 0.85 <= (held | warned).mean(axis=0).min()
+@pytest.mark.parametrize("side", [0, 1])
+def test_intervals_hold_beside_a_huge_entity_or_cluster(sampled_by, side):
+    labels = population(50_000, 1.1)
+    labels[side][:150] = -1  # which one sample in three misses
+    assert share_held(*labels, sampled_by, 200).min() >= 0.9
 
 
 @pytest.mark.parametrize("sampled_by", ["entity", "record"])
 def test_coverage_on_real_data(outside_data, sampled_by):
     with np.load(outside_data / "pairs/unidic_lemma_vs_pronunciation.npz") as pair:
-        held, warned = held_and_warned(pair["labels_true"], pair["labels_pred"], sampled_by, 100)
-    assert (held | warned).mean(axis=0).min() >= 0.85
+        assert share_held(pair["labels_true"], pair["labels_pred"], sampled_by, 100).min() >= 0.9
+
+
+def test_pair_recall_has_an_interval_only_with_a_largest_entity():
+    with pytest.warns(UserWarning, match="pair_recall and of pair_f1 is NaN.* Pass largest_entity"):
+        found = cm.evaluate_sample(TRUE, PRED, sampled_by="entity")
+    withheld = [name for name, x in found.items() if math.isnan(x)]
+    assert withheld == ["pair_recall_low", "pair_recall_high", "pair_f1_low", "pair_f1_high"]
+    bounded = cm.evaluate_sample(TRUE, PRED, sampled_by="entity", largest_entity=3)
+    assert not any(map(math.isnan, bounded.values()))
+    assert all(found[name] == bounded[name] for name in found.keys() - withheld)
 
 
 @pytest.mark.parametrize(
@@ -224,18 +241,25 @@ def test_coverage_on_real_data(outside_data, sampled_by):
         ({}, [0, 1], {}, "no entity"),
         ([], [], {}, "no entity"),
         (TRUE, PRED, {"metrics": ["pair_f1", "ari"]}, "^ari cannot be estimated from a sample"),
-        (TRUE, PRED, {"sampled_by": "cluster"}, "must be one of 'entity', 'record'"),
-        (TRUE, PRED, {"sampled_by": None}, "must be one of 'entity', 'record'"),
+        (
+            TRUE,
+            PRED,
+            {"sampled_by": "cluster", "n_draws": None},
+            "must be one of 'entity', 'record'",
+        ),
+        (TRUE, PRED, {"sampled_by": None, "n_draws": None}, "must be one of 'entity', 'record'"),
         (TRUE, PRED, {"sampled_by": "entity", "n_draws": 3}, 'only with sampled_by="record"'),
         (TRUE, PRED, {"n_draws": 2}, "n_draws=2 is too few for a sample of 3 entities"),
         (TRUE, PRED, {"n_draws": 3.5}, "must be an integer"),
+        (TRUE, PRED, {"n_draws": None}, "needs n_draws"),
+        (TRUE, PRED, {"largest_entity": 2}, "the sample has an entity of 3 records"),
         (TRUE, PRED, {"n_draws": 0}, "must be an integer"),
         (TRUE, PRED, {"confidence": 95}, "between 0 and 1"),
     ],
 )
 def test_bad_input(true, pred, options, message):
     with pytest.raises(ValueError, match=message):
-        cm.evaluate_sample(true, pred, **{"sampled_by": "record", **options})
+        cm.evaluate_sample(true, pred, **BY_RECORD | options)
 
 
 def assert_threshold(cuts, threshold, true, pairs, scores, **design):
@@ -243,7 +267,7 @@ def assert_threshold(cuts, threshold, true, pairs, scores, **design):
     entry = np.flatnonzero(cuts["threshold"] >= threshold)[-1]
     joined = np.reshape(pairs, (-1, 2)).astype(int)[np.array(scores) >= threshold]
     pred = cm.Partition.from_pairs(joined, ids=np.arange(len(true))).labels
-    expected, _ = estimated(true, pred, **design)
+    expected = cm.evaluate_sample(true, pred, largest_entity=len(true), **design)
     assert cuts["n_clusters"][entry] == pred.max() + 1
     for name in NAMES:
         score = expected[name]
@@ -274,25 +298,29 @@ def test_thresholds_do_not_drift():
     pairs = np.vstack([inside, rng.integers(size, size=(size, 2))])
     scores = np.concatenate([1 + rng.random(len(inside)), rng.random(size)])
     sample = np.ma.masked_array(true, true % 3 > 0)
-    cuts = cm.evaluate_thresholds(sample, pairs, scores, sampled_by="record")
+    cuts = cm.evaluate_thresholds(sample, pairs, scores, sampled_by="record", n_draws=2000)
     assert [cuts[name][len(inside)] for name in NAMES] == [1] * 9
     for threshold in (1.5, 0.99, 0.9, 0):
-        assert_threshold(cuts, threshold, sample, pairs, scores, sampled_by="record")
+        assert_threshold(cuts, threshold, sample, pairs, scores, sampled_by="record", n_draws=2000)
 
 
 def test_thresholds_by_id_and_from_a_file(tmp_path):
     pairs, scores = [(0, 1), (1, 2), (3, 4), (5, 1)], [4, 3, 2, 1]
-    expected = pd.DataFrame(cm.evaluate_thresholds(TRUE, pairs, scores, sampled_by="record"))
+    expected = pd.DataFrame(
+        cm.evaluate_thresholds(TRUE, pairs, scores, sampled_by="record", n_draws=2000)
+    )
     ids = [f"r{i}" for i in range(len(TRUE))]
     named = [(ids[first], ids[second]) for first, second in pairs]
     listed = cm.Partition(by_id(TRUE)).reindex(ids)
     (path := tmp_path / "t.txt").write_text("".join(f"{'' if x is None else x}\n" for x in TRUE))
     # The pairs reach as far as the file has labels, which must not make its gaps mere spacing.
     for true, ends in ((listed, named), (cm.Partition.read(path), pairs)):
-        found = cm.evaluate_thresholds(true, ends, scores, sampled_by="record")
+        found = cm.evaluate_thresholds(true, ends, scores, sampled_by="record", n_draws=2000)
         assert pd.DataFrame(found).equals(expected)
     with pytest.raises(ValueError, match="names 'r2'.* it must list every record"):
-        cm.evaluate_thresholds(by_id(TRUE), named, scores, sampled_by="record", missing="drop")
+        cm.evaluate_thresholds(
+            by_id(TRUE), named, scores, sampled_by="record", n_draws=2000, missing="drop"
+        )
 
 
 @pytest.mark.parametrize(

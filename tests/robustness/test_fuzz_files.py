@@ -184,7 +184,7 @@ def test_matlab_files_that_scipy_would_crash_on(folder, labels, place, value, co
 
 
 CELLS = st.text('ab01é,;\t| "#.', min_size=1, max_size=3).filter(
-    lambda x: x == x.strip() and not re.match(r"#\s|###|[01]\.0", x)
+    lambda x: x == x.strip() and not re.search(r"^#\s|###|\.0*$|\s\s|\t", x)
 )
 
 

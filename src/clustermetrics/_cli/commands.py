@@ -49,7 +49,13 @@ def add_score(parser: argparse.ArgumentParser) -> None:
         "--n-draws",
         type=flags.positive,
         metavar="N",
-        help="the records drawn, for --sampled-by record (default: one for each entity)",
+        help="the records drawn, which --sampled-by record needs",
+    )
+    parser.add_argument(
+        "--largest-entity",
+        type=flags.positive,
+        metavar="N",
+        help="the most records of an entity, for the intervals of pair_recall and pair_f1",
     )
     flags.add_scoring(parser, "acc,nmi,ari,purity")
     flags.add_reading(parser)
@@ -96,6 +102,7 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     add("--against", metavar="METHOD", help="test against this method, and not the best")
     add("--alpha", type=float, default=0.05, help="the test's level (default: %(default)s)")
     add("--lower-is-better", action="append", metavar="COLUMN", help="for a score; repeatable")
+    add("--higher-is-better", action="append", metavar="COLUMN", help="likewise")
     add("--no-deviations", action="store_true", help="show only the means")
     add("--second-best", action="store_true", help="mark the second best too")
     add(

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 import glob
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from .._support.libraries import import_extra
 from .._support.writing import replacing
 from .._table.contingency import Contingency
-
-_PANELS_ACROSS = 3
+from .._tasks.object_matches import ObjectMatches
 
 
 def refuse_replacing(path: str | None, inputs: Iterable[str]) -> None:
@@ -34,46 +32,29 @@ def refuse_replacing(path: str | None, inputs: Iterable[str]) -> None:
 def save_table(path: str, table: Contingency) -> None:
     from .. import plot
 
-    save_plot(path, [functools.partial(plot.contingency, table)])
+    figure = _figure(6.4, 4.8)
+    plot.contingency(table, ax=figure.add_subplot())
+    _save(figure, path)
 
 
-def save_plot(path: str, panels: Sequence[Callable[..., Any]]) -> None:
-    """Each panel is called with `ax`."""
-    down, across = _grid(len(panels))
-    figure = _figure(6.4 * across, 4.8 * down)
-    for number, draw in enumerate(panels, 1):
-        draw(ax=figure.add_subplot(down, across, number))
+def save_objects(path: str, found: ObjectMatches) -> None:
+    from .. import plot
+
+    figure = _figure(6.4, 4.8)
+    plot.scores(found, ax=figure.add_subplot())
     _save(figure, path)
 
 
 def save_scores(
-    path: str,
-    results: Any,
-    metrics: Sequence[str],
-    *,
-    x: str | None = None,
-    datasets: Sequence[Any] = (None,),
-    lower_is_better: Collection[str] = (),
+    path: str, results: Any, metrics: Sequence[str], n_datasets: int = 1, **options: Any
 ) -> None:
-    """Draw each metric on Axes of its own. Each data set starts a new row."""
+    """Each metric gets a panel."""
     from .. import plot
+    from ..plot._axes import add_panels
 
-    down, across = _grid(len(metrics))
-    figure = _figure(4.8 * across + 1.6, 4 * down * len(datasets))
-    grid = figure.add_gridspec(down * len(datasets), across)
-    for number, dataset in enumerate(datasets):
-        first = number * down * across
-        axes = [figure.add_subplot(grid[first + place]) for place in range(len(metrics))]
-        plot.scores(
-            results, metrics, x=x, dataset=dataset, ax=axes, lower_is_better=lower_is_better
-        )
+    figure = _figure(1, 1)
+    plot.scores(results, metrics, ax=add_panels(figure, n_datasets, len(metrics)), **options)
     _save(figure, path)
-
-
-def _grid(n_panels: int) -> tuple[int, int]:
-    """Rows and columns, with the last row as full as can be."""
-    down = -(-n_panels // _PANELS_ACROSS)
-    return down, -(-n_panels // down)
 
 
 def _figure(width: float, height: float) -> Any:

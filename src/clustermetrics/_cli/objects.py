@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import functools
 import json
 import statistics
 from pathlib import Path
@@ -16,7 +15,7 @@ from .._tasks.object_matches import FIGURES, ObjectMatches
 from .._tasks.objects import DEFAULT_BACKGROUND, match_objects
 from ..experiments._columns import OBJECT_COUNTS
 from ..experiments._markup import Cell, Grid, as_csv, render
-from .figures import refuse_replacing, save_plot
+from .figures import refuse_replacing, save_objects
 from .pairing import names_many, pair_files
 from .sources import Labeling, labelings_in, open_columns
 
@@ -42,9 +41,7 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     if names_many(truth):
         results.append((_POOLED, sum((found for _, found in results[1:]), results[0][1])))
     if args.plot:
-        from .. import plot
-
-        save_plot(args.plot, [functools.partial(plot.scores, results[-1][1])])
+        save_objects(args.plot, results[-1][1])
 
     with_mean = any(item.is_range for item in args.thresholds or ())
     blocks = [_records(name, found, with_mean) for name, found in results]

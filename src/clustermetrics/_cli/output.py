@@ -11,7 +11,7 @@ from typing import cast
 
 from .._support.types import DataFrame, Record
 from ..experiments._columns import direction, interval_of
-from ..experiments._conventions import interval_text, places_of
+from ..experiments._conventions import interval_text, places_of, shown_coverage
 from ..experiments._markup import Cell, Grid, as_csv, render
 from . import details
 
@@ -57,10 +57,10 @@ def _score_grid(records: list[Record], metrics: Sequence[str], args: argparse.Na
             return Cell("-")
         if name.endswith("_p") and value < 10**-digits:
             return Cell(f"<{10**-digits:.{digits}f}")
-        text = f"{value:.{digits}f}"
+        text = f"{shown_coverage(value, digits) if name == 'coverage' else value:.{digits}f}"
         if intervals.get(name):
             low, high = (records[row][end] for end in intervals[name])
-            text += " " + interval_text(low, high, digits)
+            text += "" if math.isnan(low) else f" {interval_text(low, high, digits)}"
         return Cell(text, (row, name) in best, is_figure=True)
 
     if len(records) == len(keys) == 1 and args.format == "text":

@@ -20,7 +20,7 @@ from .sources import Labeling, Labelings, by_short_name, read_labelings, short_n
 
 
 def run(args: argparse.Namespace, notes: list[str]) -> str:
-    is_sample = bool(args.sampled_by or args.n_draws)
+    is_sample = bool(args.sampled_by or args.n_draws or args.largest_entity)
     metrics = parse_sample_metrics(args.metrics) if is_sample else parse_metrics(args.metrics)
     _refuse_clashing_flags(args, is_sample)
     sources = list(map(parse_source, args.predictions))
@@ -93,6 +93,7 @@ def _estimates(
         metrics,
         sampled_by=args.sampled_by,
         n_draws=args.n_draws,
+        largest_entity=args.largest_entity,
         confidence=DEFAULT_CONFIDENCE if args.confidence is None else args.confidence,
         ignore=ignore,
         noise=noise,

@@ -5,20 +5,16 @@ from __future__ import annotations
 import argparse
 import functools
 import os
-import re
 from typing import Any
 
-from .._files.formats import open_sheet
 from .._files.selectors import parse_source
-from .._files.sheet import Values, naming
-from .._files.text import is_text
 from .._scoring.errors import plural
 from .._scoring.registry import parse_metrics
 from .._support.libraries import import_extra
 from .._table.contingency import contingency
 from ..experiments._columns import CONDITIONS, RUN_NAMES, require
 from ..experiments._conventions import PROTOCOL_METRICS, in_percent
-from ..experiments._markup import from_csv_cell
+from ..experiments._reading import read_results
 from ..experiments._summary import summarize
 from ..experiments._tidy import asked_scores, score_columns, tidy
 from .figures import refuse_replacing, save_scores
@@ -58,21 +54,23 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         test=args.test,
         alpha=args.alpha,
         lower_is_better=args.lower_is_better or (),
+        higher_is_better=args.higher_is_better or (),
         deviations=not args.no_deviations,
         against=args.against,
         second_best=args.second_best,
         latex_names=dict(args.latex_name or ()),
     )
     if args.plot:
-        datasets = results["dataset"].unique() if "dataset" in results else [None]
+        n_datasets = results["dataset"].nunique() if "dataset" in results else 1
         swept = [x for x in require(by or (), results.columns) if x not in ("method", *CONDITIONS)]
         along = next((x for x in swept if results[x].nunique() > 1), None)
         save_scores(
             args.plot,
             results,
             asked_scores(results.columns, metrics) or score_columns(results, swept),
+            n_datasets,
             x=along,
-            datasets=list(datasets),
+            higher_is_better=args.higher_is_better or (),
             lower_is_better=args.lower_is_better or (),
         )
     return output
@@ -118,27 +116,6 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
 def _read_results(text: str, args: argparse.Namespace, notes: list[str]) -> Any:
     path = parse_source(text).path
     refuse_replacing(args.plot, [path])
-    # Only an empty cell is missing here, since a method may be called NA.
-    reading = reading_of(args, "pred")._replace(na=())
-    with naming(path):
-        sheet = open_sheet(path, reading, ["method"])
-        places = [place for place, name in enumerate(sheet.names) if name]
-        if not places:
-            raise ValueError("it has no header that names a column `method`")
-        loaded = sheet.load(places)
-    columns = list(map(_cells, loaded.columns))
-    rows = [row for row in zip(*columns, strict=True) if any(cell is not None for cell in row)]
-    notes.append(f"{path}: {plural(len(rows), 'row')}, {sheet.form}")
-    names = [sheet.names[place] for place in places]
-    return import_extra("pandas", "experiments").DataFrame(rows, columns=names)
-
-
-def _cells(values: Values) -> list[Any]:
-    cells: list[Any] = values.tolist() if hasattr(values, "tolist") else values.to_pylist()
-    if not is_text(values):
-        return cells
-    # A comma is a decimal one if some cell shows that it cannot be separating thousands.
-    decimals = [re.fullmatch(r"-?(\d+)(?:,(\d+))?%?", cell) for cell in cells if cell]
-    if all(decimals) and any(x and x[2] and (len(x[2]) != 3 or x[1] == "0") for x in decimals):
-        return [cell and cell.replace(",", ".") for cell in cells]
-    return [cell and from_csv_cell(cell) for cell in cells]
+    frame, form = read_results(path, reading_of(args, "pred"))
+    notes.append(f"{path}: {plural(len(frame), 'row')}, {form}")
+    return frame

@@ -43,7 +43,7 @@ def read_coordinates(source: Source, reading: Reading, labelings: Collection[str
 
 
 def _without_ids(sheet: Sheet, places: list[int], labelings: Collection[str]) -> list[int]:
-    """Of all columns. One that plainly holds ids is left out, and one that may is refused."""
+    """A column that plainly holds ids or text is left out, and one that may is refused."""
     names = shown_names(sheet)
     if matrices := [place for place in places if len(sheet.shape(place)) > 1]:
         raise ValueError(
@@ -51,7 +51,7 @@ def _without_ids(sheet: Sheet, places: list[int], labelings: Collection[str]) ->
         )
     heads = {place: [cell for cell in _head(sheet, place) if cell] for place in places}
     whole = {x: _whole_numbers(cells) for x, cells in heads.items()}
-    kept = [x for x in places if not _holds_ids(sheet, x, heads[x], whole[x], x == places[0])]
+    kept = [x for x in places if not _is_no_coordinate(sheet, x, heads[x], whole[x])]
     n_whole = sum(whole[place] is not None for place in kept)
     for place in kept if len(kept) > 1 else ():
         numbers, name = whole[place], plain_name(sheet.names[place])
@@ -77,15 +77,19 @@ def _head(sheet: Sheet, place: int) -> Cells:
     return ()
 
 
-def _holds_ids(
-    sheet: Sheet, place: int, cells: Sequence[str], numbers: Array | None, is_first: bool
+def _is_no_coordinate(
+    sheet: Sheet, place: int, cells: Sequence[str], numbers: Array | None
 ) -> bool:
-    if not cells or len(set(cells)) < len(cells):
+    """Text, or whole numbers that all differ under the name of an id."""
+    if not cells or is_written_vector(cells[0]):
         return False
-    is_text = 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in cells) < len(cells)
-    if is_text:
-        return not is_written_vector(cells[0]) and (is_first or has_id_name(sheet, place))
-    return numbers is not None and has_id_name(sheet, place)
+    are_distinct = len(set(cells)) == len(cells)
+    n_numbers = sum(
+        bool(re.search(r"^\W*\d[\d\W]*(e[+-]?\d+)?$|^(na|nan)$", x, re.I)) for x in cells
+    )
+    if are_distinct and place == 0:  # among words, a few may be numbers
+        n_numbers *= 2 * n_numbers >= len(cells)
+    return not n_numbers or (are_distinct and numbers is not None and has_id_name(sheet, place))
 
 
 def _whole_numbers(cells: Sequence[str]) -> Array | None:

@@ -31,6 +31,8 @@ from .text import NOT_TEXT, NUMBER, WHOLE_LINES, cleaned, in_arrow, lines_of, mi
 
 _LONGEST_ROW = 2**24  # bytes
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
+_LAST_BYTES = 2**16
+_TOTAL = re.compile(r"(?i)(grand )?totals?|sum")
 _RUNS_ON = "runs over several lines. Is a quotation mark never closed?"
 _MAY_BE_CUT = (
     'its lines may be labels of several words. Pass sep="none" if each line is one label, and '
@@ -146,8 +148,12 @@ def _load_columns(
     """`opened` gives a stream that stands at the first row of data."""
     # Only after a quotation mark can a cell hold a line break, which costs the parser time.
     has_quotes = has_hash = False
+    end = b""
     for block in _blocks(opened()):
         has_quotes, has_hash = has_quotes or b'"' in block, has_hash or b"#" in block
+        end = end[-_LAST_BYTES:] + block[-_LAST_BYTES:]
+    if not reading.as_written:
+        _refuse_total(end, layout)
     has_quotes &= not layout.has_words
     as_text = reading._replace(na=())
     columns = _parse(opened, layout, places, reading, has_quotes)
@@ -172,6 +178,19 @@ def _load_columns(
     if not reading.as_written and not (is_data := _data_rows(cells, layout)).all():
         columns, cells = ([column.filter(is_data) for column in x] for x in (columns, cells))
     return Loaded(columns, _empty_rows(cells))
+
+
+def _refuse_total(end: bytes, layout: Layout) -> None:
+    """The sums that a spreadsheet has below its rows are no point."""
+    last = end.rstrip(b"\r\n\t ,;").rpartition(b"\n")[2].decode(errors="replace")
+    first_cell = last.partition(layout.sep)[0].strip('" :')
+    if len(layout.names) == 1 or layout.has_words or not _TOTAL.fullmatch(first_cell):
+        return
+    if sum(row[0] == first_cell for row in layout.rows[:-1]) == 0:
+        raise ValueError(
+            f"its last row starts with {first_cell!r}. If it holds sums, remove it. If it is a "
+            "point, pass as_written=True"
+        )
 
 
 def _data_rows(cells: Sequence[Any], layout: Layout) -> Array:

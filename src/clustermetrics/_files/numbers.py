@@ -18,6 +18,9 @@ def parse_numbers(variable: Variable, file: File) -> Any:
     cells = variable.values
     with contextlib.suppress(pa.ArrowInvalid):
         return cells.cast("int64")
+    with contextlib.suppress(pa.ArrowInvalid):
+        return cells.cast("float64")
+    cells = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
     if _has_decimal_commas(cells, file):
         cells = pc.replace_substring(cells, ",", ".")
     try:

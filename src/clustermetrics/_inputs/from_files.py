@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -143,7 +144,7 @@ def _names_in(file: File, key: Sequence[Variable], is_sure: bool) -> Names:
 
 
 def _mend_text(labels: Labels, *, errors_are_missing: bool) -> Labels:
-    """0.0 beside 0 is the same label, and a spreadsheet's error is none."""
+    """0.0 beside 0 is one label, as is é in two encodings. A spreadsheet's error is none."""
     offsets, data = cast(tuple[Array, Array], labels.text)
     count = len(offsets) - 1
     targets = np.append(np.arange(count, dtype=np.int32), np.int32(-1))  # the last is for key -1
@@ -151,10 +152,10 @@ def _mend_text(labels: Labels, *, errors_are_missing: bool) -> Labels:
         suspects = np.flatnonzero(np.isin(data.take(offsets[:-1], mode="clip"), list(b"#E")))
         is_error = [bool(_SPREADSHEET_ERROR.fullmatch(x)) for x in labels.decode(suspects).tolist()]
         targets[suspects[np.array(is_error, bool)]] = -1
-    if may_spell_floats(labels):
+    if may_spell_floats(labels) or (count <= _MAX_LOOKALIKES and len(data)):
         texts = labels.decode(np.arange(count)).tolist()
-        plain = list(map(whole_number_text, texts))
-        # The label in plain digits, where there is one, stands for the other spellings.
+        plain = [unicodedata.normalize("NFC", whole_number_text(text)) for text in texts]
+        # The plain spelling, where there is one, stands for the others.
         owners = {x: key for key, x in enumerate(plain)} | {x: key for key, x in enumerate(texts)}
         targets[:-1] = targets[[owners[text] for text in plain]]
     if count <= _MAX_LOOKALIKES:

@@ -159,7 +159,7 @@ def may_spell_floats(labels: Labels) -> bool:
 
 def whole_number_text(text: str) -> str:
     """pandas writes 7 as 7.0 if its column once had a gap, and R writes 100000 as 1e+05."""
-    if not re.fullmatch(r"-?(0|[1-9]\d*)(\.0+|(\.\d+)?[eE]\+\d+)", text):
+    if not re.fullmatch(r"-?(0|[1-9]\d*)(\.0*|(\.\d+)?[eE]\+\d+)", text):
         return text
     number = float(text)
     return str(int(number)) if number.is_integer() and abs(number) <= 2**53 else text

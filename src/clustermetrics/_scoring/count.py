@@ -17,7 +17,7 @@ from .options import Options
 from .table import Table, cell_rows, keeps_places
 from .types import Array
 
-_NO_LABELS = np.zeros(0)
+_NO_LABELS = np.zeros(0, np.int64)
 
 
 def count(

@@ -222,7 +222,7 @@ def lookalikes(texts: Iterable[str]) -> tuple[str, str] | None:
     """Two that differ only as typing does, such as "T cell" and "t cell"."""
     seen: dict[str, str] = {}
     for text in texts:
-        plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+        plain = " ".join(unicodedata.normalize("NFKC", text).casefold().rstrip(".").split())
         if seen.setdefault(plain, text) != text:
             return seen[plain], text
     return None

@@ -73,17 +73,18 @@ metrics : str or list of str, optional
     "n_draws": """
 n_draws : int, optional
     With sampled_by="record", how many records were drawn, counting those whose entity had been
-    drawn before. The default is the number of entities in the sample.""",
+    drawn before. That design requires it.""",
     "average_method": """
 average_method : {"arithmetic", "geometric", "min", "max"}, default "arithmetic"
     Which mean of the two partitions' entropies normalises NMI and AMI.""",
     "beta": """
 beta : float, default 1.0
     Above 1, completeness counts for more than homogeneity. Below 1, it counts for less.""",
-    "lower_is_better": """
-lower_is_better : list of str, optional
-    Further columns in which the lowest value is the best. That is already so for vi, vi_split,
-    vi_merge, and any name with the word "time", "runtime", "seconds" or "loss".""",
+    "directions": """
+lower_is_better, higher_is_better : list of str, optional
+    Further columns in which the lowest or the highest value is the best. That is known for the
+    scores of this package, for names that end in accuracy, precision, recall, F1, AUC, IoU or
+    Dice, and for those with the word time, runtime, seconds or loss. Others have no best.""",
 }
 
 

@@ -267,7 +267,7 @@ class Contingency(PickledByPublicName):
         """Estimate how much each score would vary over new samples of independent points.
 
         This is the exact delete-one jackknife, with the matching of ACC held fixed. It needs whole
-        counts. It warns if an interval built from an error would miss the true score too often.
+        counts. For intervals, which must allow for bias too, use `experiments.compare`.
 
         Parameters
         ----------

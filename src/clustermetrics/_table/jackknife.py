@@ -1,9 +1,9 @@
-"""Standard errors by the delete-one jackknife, and when an interval cannot rest on them."""
+"""Standard errors by the delete-one jackknife."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .. import _core
@@ -13,15 +13,15 @@ from .._scoring.registry import METRICS, compute_scores
 from .._scoring.sums import Sums
 from .._scoring.types import Array
 
-_OF_MAXIMA = {"acc", "purity", "inverse_purity"}
-_OF_PAIRS = {"ari", "ri", "fmi", "afmi", "pair_precision", "pair_recall", "pair_f1", "pair_jaccard"}
-_OF_ENTROPIES = {"nmi", "mi", "homogeneity", "completeness", "v_measure"}
-_OF_ENTROPIES |= {"vi", "vi_split", "vi_merge"}
+OF_MAXIMA = {"acc", "purity", "inverse_purity"}
+OF_PAIRS = {"ari", "ri", "fmi", "afmi", "pair_precision", "pair_recall", "pair_f1", "pair_jaccard"}
+OF_ENTROPIES = {"nmi", "mi", "homogeneity", "completeness", "v_measure"}
+OF_ENTROPIES |= {"vi", "vi_split", "vi_merge"}
 _OF_BCUBED = {"bcubed_precision", "bcubed_recall", "bcubed_f1"}
-_SUPPORTED = _OF_MAXIMA | _OF_PAIRS | _OF_ENTROPIES | _OF_BCUBED
+_SUPPORTED = OF_MAXIMA | OF_PAIRS | OF_ENTROPIES | _OF_BCUBED
 
-# In standard errors. At this bias a 95% interval covers 92%, and beyond it quickly less.
-_MAX_BIAS = 0.5
+# In standard errors. At this bias a plain 95% interval covers 92%, and beyond it quickly less.
+_MAX_PLAIN_BIAS = 0.5
 # The usual rule for a normal interval around a proportion: ten points of either kind.
 _MIN_SUPPORT = 10
 
@@ -37,14 +37,19 @@ class Spread(NamedTuple):
 
     @property
     def is_biased(self) -> bool:
-        return abs(self.bias) > _MAX_BIAS * self.standard_error > 0
+        return abs(self.bias) > _MAX_PLAIN_BIAS * self.standard_error > 0
 
 
 def standard_errors(sums: Sums, names: Sequence[str]) -> dict[str, float]:
     if not sums.total:
         raise empty_error()
     found = spreads(sums, names)
-    warn_of_poor_coverage([found])
+    if doubtful := [name for name, x in found.items() if x.is_biased or x.is_sparse]:
+        warn(
+            f"For {', '.join(doubtful)} the bias is over half a standard error, or the error rests "
+            f"on fewer than {_MIN_SUPPORT} points, so it makes no interval. For one that holds its "
+            "level, call experiments.compare with a confidence."
+        )
     return {name: spread.standard_error for name, spread in found.items()}
 
 
@@ -82,24 +87,6 @@ def require_whole_weights(total: float) -> None:
         )
 
 
-def warn_of_poor_coverage(tables: Sequence[Mapping[str, Spread]]) -> None:
-    """One warning for all the tables of a comparison."""
-    found = [item for table in tables for item in table.items()]
-    doubts = []
-    if biased := dict.fromkeys(name for name, spread in found if spread.is_biased):
-        doubts.append(
-            f"For {', '.join(biased)} the bias is over half a standard error, as with many small "
-            "clusters, thin cells or near ties."
-        )
-    if sparse := dict.fromkeys(name for name, spread in found if spread.is_sparse):
-        doubts.append(
-            f"For {', '.join(sparse)} the error rests on fewer than {_MIN_SUPPORT} points, as in a "
-            "small sample or near the end of a score's range."
-        )
-    if doubts:
-        warn(f"Intervals from these standard errors may cover too rarely. {' '.join(doubts)}")
-
-
 def _core_name(name: str, sums: Sums) -> str:
     return {"nmi": f"nmi_{sums.average_method}", "v_measure": "nmi_arithmetic"}.get(name, name)
 
@@ -111,7 +98,7 @@ def _arguments(sums: Sums, names: Sequence[str]) -> tuple[dict[str, float], dict
     if "acc" in names:
         match = sums.get(_core.match)
         known.update(columns=match.columns, counts=match.counts)
-    if not _OF_PAIRS.isdisjoint(names):
+    if not OF_PAIRS.isdisjoint(names):
         pairs = sums.get(_core.pair_counts)
         known.update(
             both=pairs.both,
@@ -119,7 +106,7 @@ def _arguments(sums: Sums, names: Sequence[str]) -> tuple[dict[str, float], dict
             only_pred=pairs.pred - pairs.both,
             neither=pairs.all - pairs.true - pairs.pred + pairs.both,
         )
-    if not _OF_ENTROPIES.isdisjoint(names):
+    if not OF_ENTROPIES.isdisjoint(names):
         h = sums.get(_core.entropies)
         known.update(true=h.true, pred=h.pred, merge=h.merge, split=h.split, mutual=h.mutual)
     if "bcubed_f1" in names:

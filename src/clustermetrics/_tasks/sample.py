@@ -27,6 +27,7 @@ def evaluate_sample(
     *,
     sampled_by: SampledBy,
     n_draws: int | None = None,
+    largest_entity: int | None = None,
     confidence: float = DEFAULT_CONFIDENCE,
     ignore: Any = None,
     noise: Any = None,
@@ -37,8 +38,8 @@ def evaluate_sample(
     Scoring only the labelled records hides nearly every false merge, since a wrong link usually
     leads out of the sample. These estimates take each predicted cluster at its full size.
 
-    The intervals are Wilson's, with the variance of a jackknife over the entities. They are too
-    narrow if the sample misses a few huge clusters, and a warning says when it seems to.
+    The intervals are Wilson's, with the variance of a jackknife over the entities. Those of the
+    pair scores also allow for huge clusters and entities that the sample missed.
 
     Parameters
     ----------
@@ -54,6 +55,9 @@ def evaluate_sample(
         How the sample was drawn. With "entity", every entity was equally likely. With "record",
         records were drawn at random and their entities completed, which favours large entities.
     {n_draws}
+    largest_entity : int, optional
+        The most records that any entity can have. No sample can show a huge entity that it missed,
+        so without this the intervals of pair_recall and pair_f1 are NaN.
     confidence : float, default 0.95
         The level of the intervals.
     ignore : label or list of labels, optional
@@ -74,9 +78,9 @@ def evaluate_sample(
     >>> pred = [1, 1, 2, 2, 2, 3, 3]
     >>> scores = cm.evaluate_sample(true, pred, "pair_precision", sampled_by="entity")
     >>> {name: round(score, 2) for name, score in scores.items()}
-    {'pair_precision': 0.67, 'pair_precision_low': 0.23, 'pair_precision_high': 0.93}
+    {'pair_precision': 0.67, 'pair_precision_low': 0.08, 'pair_precision_high': 1.0}
     """
-    names, design = parse_sample_metrics(metrics), parse_design(sampled_by, n_draws)
+    names, design = parse_sample_metrics(metrics), parse_design(sampled_by, n_draws, largest_entity)
     quantile = normal_quantile(confidence)
     options = check_options(ignore, noise, n_threads=n_threads)
     table = count_sample(labels_true, labels_pred, options)

@@ -21,14 +21,9 @@ from .._support.types import LabelsLike
 
 
 class SampleTable(NamedTuple):
-    name: str  # of the prediction
     core: _core.Table  # of the sampled records, with a row for each entity
     full_sizes: Array  # of every cluster but noise singletons; `core` labels its columns by place
     n_records: int
-
-    @property
-    def n_clusters(self) -> int:
-        return len(self.full_sizes) + self.n_records - int(self.full_sizes.sum())
 
 
 def count_sample(labels_true: LabelsLike, labels_pred: LabelsLike, options: Options) -> SampleTable:
@@ -56,7 +51,7 @@ def count_sample(labels_true: LabelsLike, labels_pred: LabelsLike, options: Opti
     entities, rows = fates_of(true, core.row_labels, "truth", options)
     _require_entities(true.name, len(entities))
     core = _core.regroup([(core, rows, columns)], threads)
-    return SampleTable(everyone.name, core, full_sizes, everyone.keys.size)
+    return SampleTable(core, full_sizes, everyone.keys.size)
 
 
 def code_entities(true: Labels, options: Options) -> tuple[Array, Array]:

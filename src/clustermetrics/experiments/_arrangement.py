@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ._conventions import heading, interval_text
+from ._columns import COUNTS, plain_name
+from ._conventions import heading, interval_text, shown_coverage
 from ._markup import MARK_NAMES, Cell, Grid, as_csv, render
-from ._statistics import TESTS, Figure, Outcome, pairs_needed
+from ._statistics import TESTS, Figure, Outcome, count_tests, pairs_needed
 
 Group = tuple[str, ...]  # a shown value for each key
 Place = tuple[Group, str, str]  # a group, a method and a metric
@@ -36,6 +37,7 @@ class Summary(NamedTuple):
     figures: dict[Place, Figure]
     n_runs: int  # in the fullest cell
     outcomes: dict[Place, Outcome]
+    unranked: list[str]  # the metrics whose direction is not known
 
 
 def summary_as(
@@ -55,7 +57,7 @@ def summary_as(
         figure = None if group is None else summary.figures.get((group, method, metric))
         if figure is None:
             return Cell(_absent(summary, method), is_figure=True)
-        text = _text(figure, summary.n_runs, style)
+        text = _text(figure, metric, summary.n_runs, style)
         return Cell(text, figure.best, figure.second_best, is_figure=True)
 
     columns = list(itertools.product(_nested([span for _, span in groups]), summary.metrics))
@@ -102,9 +104,12 @@ def _shows_intervals(summary: Summary, style: Style) -> bool:
     return style.deviations and any(map(_has_interval, summary.figures.values()))
 
 
-def _text(figure: Figure, n_runs: int, style: Style) -> str:
-    numbers = (figure.mean, figure.std) if style.deviations else (figure.mean,)
+def _text(figure: Figure, metric: str, n_runs: int, style: Style) -> str:
+    mean = shown_coverage(figure.mean, style.digits) if metric == "coverage" else figure.mean
+    numbers = (mean, figure.std) if style.deviations else (mean,)
     text = " ± ".join(f"{x:.{style.digits}f}" for x in numbers if not math.isnan(x))
+    if _is_whole_count(figure, metric):
+        text = f"{mean:.0f}"
     if style.deviations and _has_interval(figure):
         text += " " + interval_text(figure.low, figure.high, style.digits)
     if figure.p_holm < style.alpha:
@@ -112,6 +117,10 @@ def _text(figure: Figure, n_runs: int, style: Style) -> str:
     if figure.quoted:
         return f"{text} (quoted)" if text and n_runs else text or "-"
     return f"{text} ({figure.runs}/{n_runs} runs)".strip() if figure.runs < n_runs else text
+
+
+def _is_whole_count(figure: Figure, metric: str) -> bool:
+    return plain_name(metric) in COUNTS and figure.mean.is_integer() and not figure.std > 0
 
 
 def _notes(summary: Summary, style: Style) -> list[str]:
@@ -123,16 +132,23 @@ def _notes(summary: Summary, style: Style) -> list[str]:
         shown = "Mean ± sample standard deviation (ddof=1)" if style.deviations else "Mean"
         note = f"{shown} over {summary.n_runs} runs. {note}"
     notes = [note]
+    if summary.unranked:
+        notes.append(
+            f"No best is known for {', '.join(summary.unranked)}: give its direction, as higher or "
+            "lower is better."
+        )
     if _shows_intervals(summary, style):
         notes.append("Brackets hold the interval of a single score.")
     if style.test:
         reference = "the best that has runs" if style.against is None else style.against
+        over = " over all pairs" if style.against is None else ""
         notes.append(
-            f"† differs from {reference}: two-sided {TESTS[style.test]}, Holm's correction, "
+            f"† differs from {reference}: two-sided {TESTS[style.test]}, Holm's correction{over}, "
             f"p < {style.alpha:g}."
         )
     if too_few := _too_few(summary, style):
-        n_tests = len({method for (_, method, _), x in summary.figures.items() if x.runs > 1}) - 1
+        methods = {method for (_, method, _), x in summary.figures.items() if x.runs > 1}
+        n_tests = count_tests(len(methods), against_best=style.against is None)
         notes.append(
             f"Too few runs for this test ever to reject, whatever the scores: "
             f"{_listed(too_few)}. With {pairs_needed(n_tests, style.alpha)} paired runs it can."
@@ -181,11 +197,14 @@ def _as_csv(summary: Summary, style: Style) -> str:
         "too_few_runs": style.test == "wilcoxon",  # a t-test can reject on any two runs
     }
     columns = [name for name in is_shown if is_shown[name]]
-    lines = [[*summary.keys, summary.rival, "metric", *columns]]
+    lines: list[list[Any]] = [[*summary.keys, summary.rival, "metric", *columns]]
     too_few = set(_too_few(summary, style))
     for place in itertools.product(_groups(summary), summary.methods, summary.metrics):
         group, method, metric = place
-        cells = summary.figures.get(place, Figure())._asdict()
+        figure = summary.figures.get(place, Figure())
+        cells = figure._asdict()
+        if _is_whole_count(figure, metric):
+            cells["mean"] = int(figure.mean)
         cells |= {"expected_runs": summary.n_runs, "too_few_runs": place in too_few}
         lines.append([*group, method, metric, *(cells[name] for name in columns)])
     return as_csv(lines)

@@ -7,7 +7,7 @@ A column is a key that says which run a row is, a score, a count, or a companion
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 
 from .._scoring.errors import InvalidParameterError
 from .._scoring.registry import INTERNAL_METRICS, METRICS
@@ -29,8 +29,29 @@ _SCORES = {name: HIGHEST if x.higher_is_better else LOWEST for name, x in METRIC
 _SCORES |= _WITHOUT_TRUTH
 _DIRECTIONS = _SCORES | OBJECT_COUNTS
 _DIRECTIONS |= {f"{name}_score": sign for name, sign in _WITHOUT_TRUTH.items()}  # as scikit-learn
-_DIRECTIONS |= dict.fromkeys(("n_clusters", "n_points", "n_parts", *CUT_LEVELS), NO_BEST)
+_DIRECTIONS |= dict.fromkeys(
+    ("coverage", "n_clusters", "n_points", "n_parts", *CUT_LEVELS), NO_BEST
+)
+_DIRECTIONS |= dict.fromkeys(("ap", "sq", "pq"), HIGHEST)  # of objects
 _COSTS = frozenset({"time", "runtime", "seconds", "loss"})
+# As the last word of a name, such as "test accuracy" or "macro-F1".
+_GAINS = frozenset(
+    {
+        "accuracy",
+        "precision",
+        "recall",
+        "f1",
+        "fscore",
+        "fmeasure",
+        "auc",
+        "auroc",
+        "auprc",
+        "iou",
+        "dice",
+    }
+    | {name for name, sign in _SCORES.items() if sign == HIGHEST}
+)
+COUNTS = ("n_clusters", "n_points", "n_parts", *OBJECT_COUNTS)
 _SYNONYMS = {"data_set": "dataset", "noise_rate": "noise", "pur": "purity", "accuracy": "acc"}
 _COMPANION = re.compile(r"(.*?)(_std|_low|_high|_p|)", re.DOTALL)
 
@@ -122,19 +143,57 @@ def may_be_score(column: str, columns: Collection[str]) -> bool:
 
 
 def direction(column: str, columns: Collection[str] = ()) -> int:
+    """A column has a best only if its name tells which end that is."""
     if is_companion(column, columns):
         return NO_BEST
-    is_cost = not _COSTS.isdisjoint(re.findall("[a-z]+", column.lower()))
-    return _DIRECTIONS.get(plain_name(column), LOWEST if is_cost else HIGHEST)
+    name = plain_name(column)
+    if name in _DIRECTIONS:
+        return _DIRECTIONS[name]
+    words = re.findall(
+        "[a-z][a-z0-9]*", re.sub(r"^f_(?=score|measure)", "f", name).removesuffix("_score")
+    )
+    is_cost, is_gain = (
+        not _COSTS.isdisjoint(re.findall("[a-z]+", name)),
+        not _GAINS.isdisjoint(words[-1:]),
+    )
+    return HIGHEST * is_gain + LOWEST * is_cost
+
+
+def is_never_ranked(column: str, columns: Collection[str]) -> bool:
+    """As a count is, which no one need give a direction."""
+    return is_companion(column, columns) or _DIRECTIONS.get(plain_name(column)) == NO_BEST
 
 
 def directions(
-    scores: Sequence[str], columns: Collection[str], lower_is_better: str | Iterable[str]
+    columns: Collection[str],
+    lower_is_better: str | Iterable[str],
+    higher_is_better: str | Iterable[str],
 ) -> dict[str, int]:
-    lower = {name: find(name, columns) for name in listed(lower_is_better)}
-    for name in (name for name, column in lower.items() if column is None):
-        raise InvalidParameterError(
-            f"lower_is_better has {name!r}, which names no column of results. It has "
-            f"{', '.join(columns)}."
-        )
-    return {x: LOWEST if x in lower.values() else direction(x, columns) for x in scores}
+    """Of every column."""
+    named: dict[str, int] = {}
+    for argument, names, sign in (
+        ("lower_is_better", lower_is_better, LOWEST),
+        ("higher_is_better", higher_is_better, HIGHEST),
+    ):
+        for name in listed(names):
+            column = find(name, columns)
+            if column is None:
+                raise InvalidParameterError(
+                    f"{argument} has {name!r}, which names no column of results. It has "
+                    f"{', '.join(columns)}."
+                )
+            if named.setdefault(column, sign) != sign:
+                raise InvalidParameterError(
+                    f"lower_is_better and higher_is_better both have {name!r}."
+                )
+    return {column: direction(column, columns) for column in columns} | named
+
+
+def scale_of(column: str) -> str:
+    """Columns of one scale can share an axis. Those that are not known have their own."""
+    name = plain_name(column)
+    if name in METRICS:
+        return METRICS[name].unit or "share"
+    if name in OBJECT_COUNTS:
+        return "objects"
+    return "share" if name in _GAINS or name in ("ap", "sq", "pq") else name

@@ -73,10 +73,11 @@ def compare(
         Draws the points of that estimate.
     confidence : float, optional
         A level such as 0.95, which adds three columns for each metric. For ari, `ari_low` and
-        `ari_high` are the ends of an interval from `Contingency.standard_errors`. `ari_p` is the
-        p-value of a paired, two-sided test against the best prediction, with Holm's correction, and
-        is NaN for the best itself. They describe how scores vary over new samples of independent
-        points, not over new seeds.
+        `ari_high` are the ends of an interval from the jackknife, widened by its bias. `ari_p` is
+        the p-value of a paired, two-sided test against the best prediction, with Holm's correction
+        over all pairs, and is NaN for the best itself. They describe how scores vary over new
+        samples of independent points, not over new seeds. One that would not hold its level is NaN,
+        and a warning says why.
     groups : array-like, mapping or Partition, optional
         The group of each point, such as its batch, or of each image in a stack. Every group is
         scored and tested on its own. A group with no point left to score gets NaN.

@@ -16,7 +16,7 @@ from .._inputs.join import align, rows_by_group
 from .._inputs.tabulate import tabulate
 from .._scoring.checks import empty_error, require_points
 from .._scoring.count import code_points, count
-from .._scoring.errors import InvalidParameterError
+from .._scoring.errors import InvalidParameterError, warn
 from .._scoring.forms import check_forms
 from .._scoring.labels import Labels, from_array
 from .._scoring.options import AverageMethod, Options
@@ -26,10 +26,14 @@ from .._scoring.types import Array
 from .._support.types import Record
 from .._table import jackknife
 from .._table.contingency import Contingency, contingency_of
-from .._table.intervals import Sample, interval, normal_quantile, p_values
+from .._table.intervals import Sample, interval, normal_quantile, p_values, uncertainties
 
 # The user's options have acted on the codes of the points already, and these read the outcome.
 _OF_CODES = Options(ignore=frozenset([_core.DROPPED]), noise=_core.SINGLETONS)
+_OF_PIXELS = (
+    "the points are the pixels of an image, which are not independent. Score each image as a "
+    "group, and take the groups as the sample. If the points are independent, pass them flat"
+)
 
 
 class _Points(NamedTuple):
@@ -92,7 +96,7 @@ class Comparison:
         # For each prediction, an entry for each group.
         self._records: list[list[Record]] = []
         self._samples: list[list[Sample]] = []
-        self._spreads: list[dict[str, jackknife.Spread]] = []
+        self._withheld: dict[str, dict[str, None]] = {}  # the metrics, by the reason
 
     def add_all(self, inputs: Inputs, methods: Sequence[Hashable], options: Options) -> None:
         """The labelings are the truth, and then the prediction of each method."""
@@ -110,7 +114,7 @@ class Comparison:
                     self._add_points(Inputs([true, pred], inputs.weights, groups), options)
                 else:
                     table = tabulate(true, pred, inputs.weights, options, images=True)
-                    self._add_row(contingency_of(table), None)
+                    self._add_row(contingency_of(table), None, are_pixels=False)
 
     def _add_points(self, inputs: Inputs, options: Options) -> None:
         (true, pred), weights, groups = align(inputs, options)
@@ -126,18 +130,23 @@ class Comparison:
         for part in [points] if groups is None else map(points.take, self._rows(groups, options)):
             table = part.table(options.threads)
             total += table.total
-            self._add_row(table, part)
+            self._add_row(table, part, are_pixels=len(true.shape) > 1)
         require_points(total, true.keys.size, options)
 
     def records(self) -> list[list[Record]]:
         """For each prediction a record for each group, or just one if there are no groups."""
         if self._quantile is None:
             return self._records
-        jackknife.warn_of_poor_coverage(self._spreads)
+        if self._withheld:
+            reasons = (f"For {', '.join(names)} {why}." for why, names in self._withheld.items())
+            warn(
+                "Some intervals or tests would not hold their level, and are NaN. "
+                f"{' '.join(reasons)}"
+            )
         for group in range(len(self._records[0])):
             records = [of_prediction[group] for of_prediction in self._records]
             samples = [of_prediction[group] for of_prediction in self._samples]
-            for name in self._metrics:
+            for name in self._metrics if _OF_PIXELS not in self._withheld else ():
                 found = p_values(name, [x[name] for x in records], samples, self._threads)
                 for record, p_value in zip(records, found, strict=True):
                     record[f"{name}_p"] = p_value
@@ -150,7 +159,7 @@ class Comparison:
             self.group_labels, self._groups = list(rows), (groups.keys, list(rows.values()))
         return self._groups[1]
 
-    def _add_row(self, table: Contingency, points: _Points | None) -> None:
+    def _add_row(self, table: Contingency, points: _Points | None, *, are_pixels: bool) -> None:
         sums = table._sums(self._average_method)
         if self._quantile is not None:
             jackknife.require_whole_weights(table.total)
@@ -161,16 +170,27 @@ class Comparison:
             else compute_scores(sums, self._metrics)
         )
         if self._quantile is not None and points is not None:
-            self._spreads.append(spreads := jackknife.spreads(sums, self._metrics))
+            known = uncertainties(sums, self._metrics)
             scores, record = record, {}
             for name, score in scores.items():
-                low, high = interval(name, score, self._quantile * spreads[name].standard_error)
-                record |= {name: score, f"{name}_low": low, f"{name}_high": high}
-                record[f"{name}_p"] = math.nan  # until the rivals are known
+                why = _OF_PIXELS if are_pixels else known[name].why_withheld
+                if why:
+                    low = high = math.nan
+                    self._withheld.setdefault(why, {})[name] = None
+                else:
+                    low, high = interval(sums, name, score, known[name], self._quantile)
+                # The p-value waits until the rivals are known.
+                record |= {
+                    name: score,
+                    f"{name}_low": low,
+                    f"{name}_high": high,
+                    f"{name}_p": math.nan,
+                }
             # Those with a class are the same points for every prediction, whatever its empty rows.
             rows = points.classes >= 0
-            sample = Sample(sums, points.cells(table)[rows], points.weights_at(rows))
-            self._samples[-1].append(sample)
+            self._samples[-1].append(
+                Sample(sums, points.cells(table)[rows], points.weights_at(rows), known)
+            )
         record |= {"n_clusters": table.shape[1], "coverage": 0.0 if is_emptied else table.coverage}
         self._records[-1].append(record)
 

@@ -34,3 +34,8 @@ def places_of(scores: Mapping[_Key, float], sign: int, digits: int) -> dict[_Key
 
 def interval_text(low: float, high: float, digits: int) -> str:
     return f"[{low:.{digits}f}, {high:.{digits}f}]"
+
+
+def shown_coverage(coverage: float, digits: int) -> float:
+    """Rounding never passes for all points."""
+    return min(coverage, 1 - 10**-digits) if coverage < 1 else coverage

@@ -58,7 +58,8 @@ class PredictionFile:
         self._key = hashlib.sha256(call.encode(errors="surrogatepass")).hexdigest()[:32]
         self._path, self._method = Path(folder, f"{self._key}.npz"), method
 
-    def load(self) -> Partition | None:
+    def load(self) -> tuple[Partition, str] | None:
+        """With the fingerprint of its method, which is empty if 1.x stored it."""
         try:
             return read_archive(self._path, _FORMAT, "prediction", self._partition)
         except FileNotFoundError:
@@ -67,11 +68,11 @@ class PredictionFile:
             warn(f"{error} The method {self._method!r} is run again.")
             return None
 
-    def save(self, labels: Partition, trial: Mapping[str, Any]) -> None:
+    def save(self, labels: Partition, trial: Mapping[str, Any], fingerprint: str) -> None:
         # The views that a method gets have no names, so its own would say nothing.
         state = {name: x for name, x in labels.__getstate__().items() if name != "names"}
         arrays = {name: x for name, x in state.items() if isinstance(x, np.ndarray)}
-        header = {"format": _FORMAT, "key": self._key, "trial": trial}
+        header = {"format": _FORMAT, "key": self._key, "trial": trial, "fingerprint": fingerprint}
         header |= {name: x for name, x in state.items() if name not in arrays}
         try:
             write_archive(self._path, header, arrays, with_sets=True)
@@ -82,7 +83,7 @@ class PredictionFile:
         with contextlib.suppress(OSError):
             self._path.unlink()
 
-    def _partition(self, archive: Archive) -> Partition:
+    def _partition(self, archive: Archive) -> tuple[Partition, str]:
         if archive.header["key"] != self._key:
             raise ValueError("it is the prediction of another run")
         state = archive.header | {name: archive.array(name) for name in archive.array_names()}
@@ -93,4 +94,4 @@ class PredictionFile:
             raise ValueError("its ids do not fit its codes")
         partition = object.__new__(Partition)
         partition.__setstate__(state)
-        return partition
+        return partition, str(archive.header.get("fingerprint", ""))

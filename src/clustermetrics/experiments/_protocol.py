@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import copy
+import contextlib
 import hashlib
 import itertools
-import math
 import numbers
 import os
+import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, get_args
 
 import numpy as np
 
 from .._inputs.arguments import column_of
 from .._inputs.names import require_positions_meant, require_same_order
 from .._inputs.partition import Partition
-from .._scores import evaluate
-from .._scoring.errors import InvalidParameterError, warn
+from .._scoring.errors import InvalidParameterError, check_choice, plural, warn
 from .._scoring.options import (
     AverageMethod,
     MissingRule,
@@ -30,19 +29,15 @@ from .._support.docstrings import documented
 from .._support.libraries import import_extra
 from .._support.types import DataFrame
 from .._table.contingency import contingency
-from ._conventions import PROTOCOL_METRICS, in_percent
+from ._conventions import PROTOCOL_METRICS
+from ._fingerprint import fingerprints_of
 from ._markup import one_line
 from ._noise import NoiseKind, add_noise, check_rate, named_view_columns, named_views
 from ._predictions import PredictionFile, digest_of
 from ._results_file import ResultsFile, Row, Trial, columns_of
+from ._runner import Dataset, Runner
 
-_LONGEST_ERROR = 500
-
-
-class _Dataset(NamedTuple):
-    views: Any
-    labels: Any
-    n_classes: int
+IfChanged = Literal["raise", "refit", "keep"]
 
 
 @documented
@@ -59,6 +54,7 @@ def run(
     seed: int = 0,
     results_file: str | os.PathLike[str] | None = None,
     predictions_dir: str | os.PathLike[str] | None = None,
+    if_changed: IfChanged = "raise",
     progress: bool = True,
     average_method: AverageMethod = "arithmetic",
     ignore: Any = None,
@@ -97,13 +93,18 @@ def run(
         the methods' seed. Adding a method, data set, rate or run changes no other result.
     results_file : str or path, optional
         A CSV file to which each result is appended. A later call runs only what is absent from the
-        file or has failed. Methods are known by name, so rename one whose code has changed.
+        file or has failed. A second job on the same file is refused.
     predictions_dir : str or path, optional
         A folder that keeps the labels of each run, so that another metric or scoring option needs
         no new fit. They are used again only for a method of the same name, with the same noisy
         views, `n_clusters` and seed.
+    if_changed : {"raise", "refit", "keep"}, default "raise"
+        What to do about stored results of a method that has changed since: in its code, its
+        arguments, or the values and the functions of yours that it names. "refit" replaces them,
+        and "keep" uses them.
     progress : bool, default True
-        Whether to show a progress bar on standard error.
+        Whether to say on standard error how many results were reused, and on a terminal to show a
+        bar.
     {average_method}
     {options}
 
@@ -112,7 +113,7 @@ def run(
     pandas.DataFrame
         A row for each call of a method, with `dataset`, `noise`, `run`, `method`, `seed`, the
         scores and `error`. If a method fails, there is a warning, its scores are NaN and `error`
-        says why.
+        says why. Under an option that can leave points out, `coverage` follows the scores.
 
     References
     ----------
@@ -133,10 +134,11 @@ def run(
     (50, ['dataset', 'noise', 'run', 'method', 'seed', 'acc', 'nmi', 'purity', 'error'])
     """
     pandas, tqdm = (import_extra(module, "experiments") for module in ("pandas", "tqdm"))
+    _refuse_rates_as_noise(noise)
     rules = check_options(ignore, noise, noise_as, missing, n_threads).rules
     options: dict[str, Any] = {**rules, "n_threads": n_threads}
-    names = parse_metrics(metrics)
     check_average_method(average_method)
+    check_choice("if_changed", if_changed, get_args(IfChanged))
     _check_methods(methods)
     data = {name: _dataset(name, datasets[name], options) for name in _names("datasets", datasets)}
     for name, value, lowest in (("n_runs", n_runs, 1), ("seed", seed, 0)):
@@ -147,80 +149,78 @@ def run(
     trials = [Trial(*trial) for trial in grid]
     if not trials:
         raise ValueError("noise_rates is empty. Pass [0] to run on the clean data.")
+    names = parse_metrics(metrics)
+    may_leave_out = (
+        rules["ignore"] or missing != "raise" or (noise is not None and noise_as == "drop")
+    )
+    figures = [*names, "coverage"] if may_leave_out else list(names)
 
-    if predictions_dir is not None:
-        os.makedirs(predictions_dir, exist_ok=True)
-    done: dict[Trial, Row] = {}
-    saved = None
-    if results_file is not None:
-        ignored, clean = (sorted(map(repr, x)) for x in (rules["ignore"], clean_views))
-        digests = {}
-        for name, dataset in data.items():
-            kind = _kind_name(noise_kind, dataset, clean_views)
-            settings = (
-                int(seed),
-                bool(percent),
-                kind,
-                clean,
-                average_method,
-                ignored,
-                *list(rules.values())[1:],
-            )
-            digests[name] = _digest(dataset, settings)
-        saved = ResultsFile(results_file, names, digests)
-        done = saved.resume(set(trials))
+    with contextlib.ExitStack() as stack:
+        is_stored = results_file is not None or predictions_dir is not None
+        fingerprints = stack.enter_context(fingerprints_of(methods if is_stored else {}))
+        runner = Runner(methods, fingerprints, if_changed, names, average_method, percent, options)
+        done: dict[Trial, Row] = {}
+        saved = None
+        if results_file is not None:
+            ignored, clean = (sorted(map(repr, x)) for x in (rules["ignore"], clean_views))
+            common = clean, average_method, ignored, rules["noise"], noise_as, missing
+            digests = {
+                name: _digest(
+                    x, (int(seed), bool(percent), _kind_name(noise_kind, x, clean_views), *common)
+                )
+                for name, x in data.items()
+            }
+            saved = stack.enter_context(ResultsFile(results_file, figures, digests))
+            done, figures = saved.resume(set(trials), runner.is_usable), saved.figures
+        if predictions_dir is not None:
+            os.makedirs(predictions_dir, exist_ok=True)
 
-    def failure(error: Exception) -> Row:
-        reason = one_line(f"{type(error).__name__}: {error}")[:_LONGEST_ERROR]
-        return {**dict.fromkeys(names, math.nan), "error": reason}
-
-    def score(trial: Trial, views: Any, method_seed: int, file: PredictionFile | None) -> Row:
-        dataset = data[trial.dataset]
-        labels = file.load() if file else None
-        if labels is None:
-            try:
-                labels = methods[trial.method](copy.deepcopy(views), dataset.n_classes, method_seed)
-                labels = Partition(labels) if file else labels
-            except Exception as error:
-                return failure(error)
-            if file:
-                file.save(labels, trial._asdict() | {"seed": method_seed})
-        try:
-            scores = evaluate(
-                dataset.labels, labels, names, average_method=average_method, **options
-            )
-        except Exception as error:
-            # It must not stand in for the method once that is mended.
-            if file and _is_never_scored(dataset, labels):
-                file.remove()
-            return failure(error)
-        return {**(in_percent(scores) if percent else scores), "error": None}
-
-    pending = [trial for trial in trials if trial not in done]
-    finished = len(trials) - len(pending)
-    with tqdm.tqdm(total=len(trials), initial=finished, disable=not progress) as bar:
+        pending = [trial for trial in trials if trial not in done]
+        n_stored = len(trials) - len(pending)
+        # None leaves the bar to terminals, and keeps it out of logs.
+        bar = stack.enter_context(
+            tqdm.tqdm(total=len(trials), initial=n_stored, disable=None if progress else True)
+        )
         for (name, rate, number), group in itertools.groupby(pending, lambda trial: trial[:3]):
             noise_seed, method_seed = _seeds(seed, name, rate, number)
+            dataset = data[name]
             views = add_noise(
-                data[name].views, rate, kind=noise_kind, clean_views=clean_views, seed=noise_seed
+                dataset.views, rate, kind=noise_kind, clean_views=clean_views, seed=noise_seed
             )
             seen = "" if predictions_dir is None else digest_of(views)
+            bar.set_description(f"{name}, {rate:.0%} noise", refresh=False)
             for trial in group:
-                bar.set_description(f"{name}, {rate:.0%} noise", refresh=False)
                 file = None
                 if predictions_dir is not None:
-                    call = trial.method, seen, data[name].n_classes, method_seed
-                    file = PredictionFile(predictions_dir, *call)
-                row = trial._asdict() | {"seed": method_seed}
-                row |= score(trial, views, method_seed, file)
-                done[trial] = row
+                    file = PredictionFile(
+                        predictions_dir, trial.method, seen, dataset.n_classes, method_seed
+                    )
+                row = done[trial] = runner.row(
+                    trial, dataset._replace(views=views), method_seed, file
+                )
                 if saved:
                     saved.append(row)
                 if row["error"]:
                     warn(f"The method {trial.method!r} failed on {name!r}: {row['error']}")
                 bar.update()
-    frame: DataFrame = pandas.DataFrame([done[x] for x in trials], columns=columns_of(names))
+    if progress and is_stored:
+        print(
+            f"Reused {n_stored + runner.n_reused:,} of {plural(len(trials), 'result')}.",
+            file=sys.stderr,
+        )
+    frame: DataFrame = pandas.DataFrame([done[x] for x in trials], columns=columns_of(figures))
     return frame
+
+
+def _refuse_rates_as_noise(noise: Any) -> None:
+    values = noise if isinstance(noise, list | tuple | np.ndarray) else [noise]
+    if isinstance(noise, list) or any(
+        isinstance(x, float | np.floating) and 0 < x < 1 for x in values
+    ):
+        raise InvalidParameterError(
+            f'noise names the predicted label that means "in no cluster", and cannot be {noise!r}. '
+            "For the shares of the samples to corrupt, pass noise_rates."
+        )
 
 
 def _names(argument: str, named: Mapping[str, Any]) -> list[str]:
@@ -240,7 +240,7 @@ def _check_methods(methods: Mapping[str, Any]) -> None:
             )
 
 
-def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
+def _dataset(name: str, given: Any, options: dict[str, Any]) -> Dataset:
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise InvalidParameterError(f"The data set {name!r} must be a pair: (views, labels).")
     views, labels = given
@@ -261,16 +261,7 @@ def _dataset(name: str, given: Any, options: dict[str, Any]) -> _Dataset:
         n_classes = contingency(labels, np.zeros(n_samples, np.int8), **plain).shape[0]
     except ValueError as error:
         raise ValueError(f"In the data set {name!r}: {error}") from error
-    return _Dataset(views, labels, n_classes)
-
-
-def _is_never_scored(dataset: _Dataset, labels: Any) -> bool:
-    """Whether a prediction is refused under every option, as one of the wrong length is."""
-    try:
-        contingency(dataset.labels, labels, missing="noise")
-    except ValueError:
-        return True
-    return False
+    return Dataset(views, labels, n_classes)
 
 
 def _seeds(seed: int, dataset: str, rate: float, number: int) -> tuple[int, int]:
@@ -279,7 +270,7 @@ def _seeds(seed: int, dataset: str, rate: float, number: int) -> tuple[int, int]
     return int.from_bytes(digest[:16], "big"), int.from_bytes(digest[16:20], "big") >> 1
 
 
-def _kind_name(kind: NoiseKind, dataset: _Dataset, clean_views: Collection[Hashable]) -> str:
+def _kind_name(kind: NoiseKind, dataset: Dataset, clean_views: Collection[Hashable]) -> str:
     """A callable is known by the noise that it makes from a fixed seed, if that is repeatable."""
     if not callable(kind):
         return kind
@@ -287,15 +278,15 @@ def _kind_name(kind: NoiseKind, dataset: _Dataset, clean_views: Collection[Hasha
         add_noise(dataset.views, 0.5, kind=kind, clean_views=clean_views, seed=0) for _ in range(2)
     )
     first, second = (_digest(dataset._replace(views=views), None) for views in probes)
-    return first if first == second else getattr(kind, "__name__", "callable")
+    # In the form that results files of 1.x took their digest of.
+    return f"v1-{first}." if first == second else getattr(kind, "__name__", "callable")
 
 
-def _digest(dataset: _Dataset, settings: object) -> str:
-    """The 1 in front is the version of the results file, and the full stop marks a whole row."""
+def _digest(dataset: Dataset, settings: object) -> str:
     digest = hashlib.sha256(repr(settings).encode())
     for view in (*named_views(dataset.views).values(), np.asarray(dataset.labels).ravel()):
         digest.update(repr(tuple(map(int, view.shape))).encode())
         for part in (view,) if isinstance(view, np.ndarray) else (view.data, *view.nonzero()):
             is_numeric = part.dtype.kind in "biuf"
             digest.update(part.astype("<f8", "C") if is_numeric else repr(part.tolist()).encode())
-    return f"v1-{digest.hexdigest()[:12]}."
+    return digest.hexdigest()[:12]

@@ -29,6 +29,7 @@ def rank(
     by: str | Iterable[str] = "dataset",
     alpha: float = 0.05,
     lower_is_better: Collection[str] = (),
+    higher_is_better: Collection[str] = (),
 ) -> DataFrame:
     """Rank the methods on each data set, and test whether they differ across data sets.
 
@@ -38,15 +39,15 @@ def rank(
 
     Parameters
     ----------
-    results : DataFrame
-        The result of `run`, or any frame that `summarize` takes.
+    results : DataFrame or path
+        The result of `run`, or anything else that `summarize` takes.
     metric : str
         The column of scores to rank by. One that has no best, such as `n_clusters`, is refused.
     by : str or list of str, default "dataset"
         The columns that tell the data sets apart. The tests assume that data sets are independent.
     alpha : float, default 0.05
         There is a warning if the data sets are too few for a test ever to reject at this level.
-    {lower_is_better}
+    {directions}
 
     Returns
     -------
@@ -93,13 +94,14 @@ def rank(
         raise InvalidParameterError(f"metric must be the name of one column, not {metric!r}.")
     frame = tidy(results, "experiments")
     (metric,) = require(metric, frame.columns)
-    sign = directions([metric], frame.columns, lower_is_better)[metric]
+    signs = directions(frame.columns, lower_is_better, higher_is_better)
+    sign = signs[metric]
     if sign == NO_BEST:
         raise InvalidParameterError(
-            f"{metric} is no score, and has no best value to rank by. Name a score, or pass "
-            f"lower_is_better=[{metric!r}]."
+            f"{metric} has no best value that is known, to rank by. Name a score, or pass "
+            f"higher_is_better=[{metric!r}] or lower_is_better=[{metric!r}]."
         )
-    scores, errors = _score_tables(frame, metric, require(by, frame.columns))
+    scores, errors = _score_tables(frame, metric, require(by, frame.columns), signs)
     pandas = import_extra("pandas", "experiments")
     costs = [-sign * tied(*row) for row in zip(scores.to_numpy(), errors.to_numpy(), strict=True)]
     ranks: DataFrame = pandas.DataFrame(costs, columns=scores.columns).rank(axis=1)
@@ -127,12 +129,14 @@ def too_few_note(n_datasets: int, n_methods: int, alpha: float) -> str:
     )
 
 
-def _score_tables(frame: DataFrame, metric: str, by: list[str]) -> tuple[DataFrame, DataFrame]:
+def _score_tables(
+    frame: DataFrame, metric: str, by: list[str], signs: dict[str, int]
+) -> tuple[DataFrame, DataFrame]:
     """The scores and their rounding errors, with a row for each data set."""
     if not by or "method" in by:
         raise InvalidParameterError(f"by must name the columns of the data sets, not {by}.")
     keys = list(dict.fromkeys([*by, *conditions(frame.columns, [metric])]))
-    frame = as_runs(frame, keys, [metric], needs_pairs=False)
+    frame = as_runs(frame, keys, [metric], [x for x in signs if signs[x]], needs_pairs=False)
     for key in by:
         if frame[key].isna().any():
             raise ValueError(f"Row {frame[key].isna().argmax() + 1} of results has no {key}.")
@@ -173,6 +177,6 @@ def _pairwise(scores: Array, errors: Array) -> Array:
     pairs = list(itertools.combinations(range(n_methods), 2))
     p_values = [p_value(differences(scores[:, x], errors[:, x]), "wilcoxon") for x in pairs]
     square = np.full((n_methods, n_methods), np.nan)
-    for (a, b), p in zip(pairs, holm(p_values), strict=True):
+    for (a, b), p in zip(pairs, holm(p_values, len(pairs)), strict=True):
         square[a, b] = square[b, a] = p
     return square

@@ -19,9 +19,8 @@ from .._table.intervals import holm
 TESTS = {"t": "paired t-test", "wilcoxon": "Wilcoxon signed-rank test"}
 
 Runs = Mapping[Hashable, float]  # the score of each run that has one
-# Up to so many pairs, Wilcoxon's test is exact even with ties. SciPy has the same bound, but gets
-# there by listing every pattern of signs.
-_MAX_COUNTED_PAIRS = 13
+# Up to so many pairs, Wilcoxon's test is exact, even where differences are equally large.
+_MAX_COUNTED_PAIRS = 50
 
 
 class Figure(NamedTuple):
@@ -64,9 +63,12 @@ def best_with_runs(runs: Mapping[str, Runs], sign: int) -> str | None:
 
 
 def tested_against(
-    runs: Mapping[str, Runs], reference: str | None, test: str
+    runs: Mapping[str, Runs], reference: str | None, test: str, *, is_best: bool
 ) -> dict[str, Outcome]:
-    """Test each other method, on the runs that it shares with the reference."""
+    """Test each other method, on the runs that it shares with the reference.
+
+    If the data chose the reference as the best, any pair of methods might have been tested.
+    """
     if reference is None:
         return dict.fromkeys(runs, Outcome()) if len(runs) > 1 else {}
     theirs = runs.get(reference, {})
@@ -85,8 +87,13 @@ def tested_against(
         else:
             p_values[method] = p_value(gaps, test)
             lowest.append(lowest_wilcoxon(len(gaps)) if test == "wilcoxon" else 0.0)
-    corrected = map(Outcome, holm(list(p_values.values())), holm(lowest))
+    n_tests = count_tests(len(p_values) + 1, against_best=is_best)
+    corrected = map(Outcome, holm(list(p_values.values()), n_tests), holm(lowest, n_tests))
     return outcomes | dict(zip(p_values, corrected, strict=True))
+
+
+def count_tests(n_methods: int, *, against_best: bool) -> int:
+    return math.comb(n_methods, 2) if against_best else n_methods - 1
 
 
 def rounding_errors(scores: Array) -> Array:
@@ -135,8 +142,10 @@ def p_value(gaps: Array, test: str) -> float:
     stats = import_extra("scipy.stats", "experiments")
     if not gaps.any():
         return 1.0
-    if test == "wilcoxon" and len(gaps) <= _MAX_COUNTED_PAIRS:
-        return _counted_wilcoxon(gaps[gaps != 0])
+    if test == "wilcoxon":
+        gaps = gaps[gaps != 0]  # a tie is no evidence
+        if len(gaps) <= _MAX_COUNTED_PAIRS:
+            return _counted_wilcoxon(gaps)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # SciPy warns of differences that are nearly equal, or few
         result = stats.ttest_1samp(gaps, 0) if test == "t" else stats.wilcoxon(gaps)

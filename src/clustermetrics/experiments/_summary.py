@@ -18,6 +18,7 @@ from ._columns import (
     directions,
     find,
     interval_of,
+    is_never_ranked,
     listed,
     require,
 )
@@ -35,7 +36,7 @@ from ._statistics import (
     figure_of,
     tested_against,
 )
-from ._tidy import are_shares, asked_scores, score_columns, tidy
+from ._tidy import are_shares, asked_scores, figures, score_columns, tidy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +54,7 @@ def summarize(
     test: Literal["t", "wilcoxon"] | None = None,
     alpha: float = 0.05,
     lower_is_better: Collection[str] = (),
+    higher_is_better: Collection[str] = (),
     deviations: bool = True,
     against: Any = None,
     second_best: bool = False,
@@ -64,15 +66,17 @@ def summarize(
     fullest one says how many it has. Scores are shown on the scale that they come in.
 
     A cell of one run shows the interval in columns such as `ari_low` and `ari_high`. Those, a
-    p-value such as `ari_p`, and a count such as `n_clusters` are no scores, and have no best.
+    p-value such as `ari_p`, and a count such as `n_clusters` are no scores, and have no best. A
+    column `coverage` is shown if any run left points out.
 
     Parameters
     ----------
-    results : DataFrame
-        A row for each run, with a column `method`. The scores are in a column for each metric, or
-        in two columns `metric` and `value`. A column `run`, `seed`, `fold`, `trial` or `repeat`
-        tells the runs apart. A row that leaves it empty is a figure quoted from elsewhere, whose
-        deviation can go in a column such as `acc_std`.
+    results : DataFrame or path
+        A frame, or a file such as the `results_file` of `run`. It has a row for each run, with a
+        column `method`. The scores are in a column for each metric, or in two columns `metric` and
+        `value`. A column `run`, `seed`, `fold`, `trial` or `repeat` tells the runs apart. A row
+        that leaves it empty is a figure quoted from elsewhere, whose deviation can go in a column
+        such as `acc_std`.
     metrics : str or list of str, optional
         The columns of scores to show. The default is all of them.
     by : str or list of str, optional
@@ -88,7 +92,8 @@ def summarize(
         The number of decimals. If the best means are equal to this many, all of them are marked.
     test : {"t", "wilcoxon"}, optional
         A two-sided test, paired by run, of each method against the best that has runs. Holm's
-        correction covers the methods of one metric in one group.
+        correction covers all pairs of methods for one metric in one group, since the data chose
+        the best.
 
         A method cannot be tested if it shares fewer than two runs with the best, or if those show
         no variance. A note and a warning name it. Another note names the methods with too few runs
@@ -96,7 +101,7 @@ def summarize(
         column, `too_few_runs`.
     alpha : float, default 0.05
         A dagger marks each method whose corrected p-value is below this.
-    {lower_is_better}
+    {directions}
     deviations : bool, default True
         Whether to show the standard deviations and the intervals.
     against : str, optional
@@ -140,13 +145,17 @@ def summarize(
     names = asked_scores(columns, metrics)
     keys = conditions(columns, names or ()) if by is None else require(by, columns)
     keys = [key for key in keys if key != "method"]
+    signs = directions(columns, lower_is_better, higher_is_better)
+    scores = [*(names or ()), *(column for column in columns if signs[column])]
     names = score_columns(frame, keys) if names is None else names
+    scores += names if len(names) == 1 else []
+    if "coverage" in columns and "coverage" not in names and (figures(frame, "coverage") < 1).any():
+        names.append("coverage")
     spread = [find(x, keys) or "" for x in ([] if across is None else listed(across))]
     if not all(spread):
         raise InvalidParameterError(f"across must be a column of `by`, {keys}, not {across!r}.")
-    signs = directions(names, columns, lower_is_better)
     levels = [key for key in keys if key in level_columns(frame) and key not in spread]
-    frame = as_runs(frame, keys, names, needs_pairs=test is not None)
+    frame = as_runs(frame, keys, names, scores, needs_pairs=test is not None)
     rival = "method"
     if levels and not frame["method"].any():  # no methods are left to compare, only settings
         keys.remove(rival := levels[-1])
@@ -155,7 +164,8 @@ def summarize(
     if against is not None:
         style = style._replace(against=_method_named(against, methods))
 
-    summary = Summary(keys, rival, methods, names, {}, 0, {})
+    unranked = [x for x in names if signs[x] == NO_BEST and not is_never_ranked(x, columns)]
+    summary = Summary(keys, rival, methods, names, {}, 0, {}, unranked)
     n_runs = 0
     for group, block in _blocks(frame, keys):
         n_runs = max([n_runs, *block["method"][block["run"].notna()].value_counts()])
@@ -260,10 +270,10 @@ def _compared(
             low, high = scored[ends].iloc[0].tolist()
             found[method] = found[method]._replace(low=low, high=high)
     outcomes = {}
-    if style.test and style.against is not None:
-        outcomes = tested_against(runs, style.against, style.test)
+    if style.test and style.against is not None and metric != "coverage":
+        outcomes = tested_against(runs, style.against, style.test, is_best=False)
     elif style.test and sign != NO_BEST:
-        outcomes = tested_against(runs, best_with_runs(runs, sign), style.test)
+        outcomes = tested_against(runs, best_with_runs(runs, sign), style.test, is_best=True)
     places = places_of({method: x.mean for method, x in found.items()}, sign, style.digits)
     for method, x in found.items():
         found[method] = x._replace(

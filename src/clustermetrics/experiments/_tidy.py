@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +26,12 @@ _NO_FIGURE = (*_MISSING, "-", "\N{EN DASH}", "\N{EM DASH}", "oom")
 def tidy(results: Any, extra: str) -> pd.DataFrame:
     """A copy under the standard names, with a column for each metric and numeric rates."""
     pandas = import_extra("pandas", extra)
+    if isinstance(results, str | os.PathLike):
+        # Here, since a frame needs no reader.
+        from .._files.sheet import Reading
+        from ._reading import read_results
+
+        results, _ = read_results(os.fsdecode(results), Reading())
     if hasattr(results, "schema"):  # polars or Arrow, which pandas would read row by row
         results = {name: list(results[name].to_numpy()) for name in column_names(results)}
     frame: pd.DataFrame = pandas.DataFrame(results)
@@ -44,12 +52,18 @@ def tidy(results: Any, extra: str) -> pd.DataFrame:
     if "metric" in frame and "value" in frame:
         frame = _widened(frame)
     for name, kind in (("method", "methods"), ("dataset", "data sets")):
+        if name in frame:
+            frame[name] = frame[name].map(_composed)
         if name in frame and (twins := lookalikes(map(str, frame[name].dropna().unique()))):
             raise ValueError(
                 f"results has both {twins[0]!a} and {twins[1]!a} among its {kind}. If they are "
                 "one, give it one spelling. If they are two, give them names that differ by more."
             )
     return _with_deviations(frame)
+
+
+def _composed(name: Any) -> Any:
+    return unicodedata.normalize("NFC", name) if isinstance(name, str) else name
 
 
 def column_names(table: Any) -> Any:

@@ -8,16 +8,34 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from .._scoring.types import Array
+from .._scoring.values import object_array
 from ..experiments._markup import one_line
+
+_PANELS_ACROSS = 3
+
+
+def new_figure() -> Figure:
+    from matplotlib import pyplot  # which chooses a back end, and so waits until it is needed
+
+    return pyplot.figure(layout="constrained")
 
 
 def axes_or_new(ax: Axes | None) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot  # which chooses a back end, and so waits until it is needed
+    return new_figure().add_subplot() if ax is None else ax
 
-    return pyplot.subplots(layout="constrained")[1]
+
+def add_panels(figure: Figure, n_datasets: int, n_each: int) -> Array:
+    """Give each data set a row of panels, and size the figure. A long row is wrapped."""
+    down = -(-n_each // _PANELS_ACROSS)
+    across = -(-n_each // down)
+    figure.set_size_inches(4.8 * across + 1.6, 4 * down * n_datasets)
+    grid = figure.add_gridspec(down * n_datasets, across)
+    cells = itertools.product(range(n_datasets), range(n_each))
+    panels = [figure.add_subplot(grid[row * down * across + place]) for row, place in cells]
+    return object_array(panels).reshape(n_datasets, n_each)
 
 
 def percent(share: float, _place: float | None = None) -> str:

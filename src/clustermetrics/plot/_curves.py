@@ -19,6 +19,7 @@ from ..experiments._columns import (
     companions_of,
     conditions,
     deviation_of,
+    direction,
     interval_of,
     is_companion,
     is_our_score,
@@ -26,6 +27,7 @@ from ..experiments._columns import (
     require,
 )
 from ..experiments._levels import with_short_names
+from ..experiments._runs import refuse_pooled_settings
 from ..experiments._tidy import asked_scores, figures, run_numbers, score_columns, tidy
 
 _NUMBER = re.compile(r"(\d+(?:\.\d+)?(?:e-?\d+)?)")
@@ -50,10 +52,10 @@ class Chart(NamedTuple):
     along_iou: bool = False
 
 
-def chart_of(
-    results: Any, metrics: str | Iterable[str] | None, x: str | None, dataset: Any, *, panels: bool
-) -> Chart:
-    """With `panels`, each metric has Axes of its own, so that by default all of them fit."""
+def charts_of(
+    results: Any, metrics: str | Iterable[str] | None, x: str | None, dataset: Any, *, n_panels: int
+) -> list[Chart]:
+    """One for each data set. Given a panel for each metric, by default all of them are drawn."""
     names = None if metrics is None else listed(metrics)
     if names == []:
         raise InvalidParameterError("metrics is empty. Name at least one, or pass None.")
@@ -62,8 +64,33 @@ def chart_of(
     if isinstance(results, ObjectMatches):
         results = results.to_pandas()
     if dataset is None and (level := _level_of_cuts(results)):
-        return _chart_of_cuts(results, names, x or level)
-    return _chart_of_runs(tidy(results, "plot"), names, x, dataset, panels=panels)
+        return [_chart_of_cuts(results, names, x or level)]
+    frame = tidy(results, "plot")
+    frames = _by_dataset(
+        frame, dataset, is_along=x is not None and require(x, frame.columns) == ["dataset"]
+    )
+    first = _chart_of_runs(frames[0], names, x, panels=n_panels > len(frames))
+    return [first, *(_chart_of_runs(rows, first.metrics, x, panels=True) for rows in frames[1:])]
+
+
+def _by_dataset(frame: pd.DataFrame, dataset: Any, *, is_along: bool) -> list[pd.DataFrame]:
+    """With `is_along` the data sets are on the horizontal axis, and so stay together."""
+    if dataset is None and ("dataset" not in frame or frame["dataset"].isna().all()):
+        return [frame]
+    require("dataset", frame.columns)
+    known = frame["dataset"].dropna().unique().tolist()
+    chosen = (
+        known
+        if dataset is None
+        else list(dataset)
+        if isinstance(dataset, list | np.ndarray)
+        else [dataset]
+    )
+    for name in chosen or [None]:
+        if name not in known:
+            raise ValueError(f"results has no data set {name!r}. It has {known}.")
+    groups = [chosen] if is_along else [[name] for name in chosen]
+    return [frame[frame["dataset"].isin(group)] for group in groups]
 
 
 def in_natural_order(names: Iterable[Any]) -> list[Any]:
@@ -117,7 +144,7 @@ def _chart_of_cuts(cuts: Any, names: list[str] | None, x: str) -> Chart:
 
 
 def _chart_of_runs(
-    frame: pd.DataFrame, names: list[str] | None, x: str | None, dataset: Any, *, panels: bool
+    frame: pd.DataFrame, names: list[str] | None, x: str | None, *, panels: bool
 ) -> Chart:
     columns = list(frame.columns)
     names = asked_scores(columns, names)
@@ -127,10 +154,17 @@ def _chart_of_runs(
         x = next((key for key in fixed if key in RATES), "threshold" if of_objects else "method")
     (x,) = require(x, columns)
     defaults = [] if names else score_columns(frame, [x])
-    frame = _one_setting(with_short_names(frame, [x]), x, fixed, dataset)
+    frame = with_short_names(frame, [x])
+    _require_one_setting(frame, x, fixed, names or (defaults if len(defaults) == 1 else []))
     has_methods = x != "method" and "method" in frame and set(frame["method"]) != {""}
     if has_methods and x not in RATES:
-        has_methods = frame.groupby("method")[x].nunique().max() > 1 or frame[x].nunique() == 1
+        # In a sweep each method has one value of x, and no other method has the same.
+        is_sweep = (
+            not frame[["method", x]].drop_duplicates().apply(pd.Series.duplicated).any(axis=None)
+        )
+        has_methods = not is_sweep or frame[x].nunique() == 1
+        if has_methods and frame.groupby("method")[x].nunique().max() == 1:
+            frame = frame.assign(method=_sweeps(frame, x))
     if names is None:
         # On one axis, counts would flatten the shares.
         shares = [name for name in defaults if name not in OBJECT_COUNTS]
@@ -155,6 +189,16 @@ def _chart_of_runs(
     return Chart(curves, names, x, columns, list(map(str, ticks)), title, along_iou=along_iou)
 
 
+def _sweeps(frame: pd.DataFrame, x: str) -> pd.Series[str]:
+    """Methods such as ward_2 and ward_3 share the line ward_*, unless two have the same x."""
+    names = frame["method"].map(str)
+    sweeps = names.map(lambda name: _NUMBER.sub("*", name))
+    clashes = (
+        names.groupby([sweeps, frame[x]]).transform("nunique").groupby(sweeps).transform("max") > 1
+    )
+    return names.where(clashes | (names.groupby(sweeps).transform("nunique") == 1), sweeps)
+
+
 def _mean_curve(method: str, metric: str, rows: pd.DataFrame, places: pd.Series[Any]) -> Curve:
     grouped = rows.groupby(places)
     means, deviations = grouped[metric].mean(), grouped[metric].std()
@@ -169,24 +213,22 @@ def _mean_curve(method: str, metric: str, rows: pd.DataFrame, places: pd.Series[
     return Curve(method, metric, means.index.to_numpy(), means.to_numpy(), band)
 
 
-def _one_setting(frame: pd.DataFrame, x: str, fixed: list[str], dataset: Any) -> pd.DataFrame:
-    """Refuse to average over data sets or rates, which would pass for spread over runs."""
-    if dataset is not None:
-        require("dataset", frame.columns)
-        if not (frame["dataset"] == dataset).any():
-            known = list(dict.fromkeys(frame["dataset"]))
-            raise ValueError(f"results has no data set {dataset!r}. It has {known}.")
-        frame = frame[frame["dataset"] == dataset]
+def _require_one_setting(frame: pd.DataFrame, x: str, fixed: list[str], scores: list[str]) -> None:
+    """Refuse to average over rates or settings, which would pass for spread over runs."""
     for key in fixed:
         if key != x and frame[key].nunique() > 1:
             known = list(dict.fromkeys(frame[key]))
-            advice = "Pass dataset=..." if key == "dataset" else "Select the rows of one"
-            raise ValueError(f"results has several values of {key}: {known}. {advice}")
+            raise ValueError(
+                f"results has several values of {key}: {known}. Select the rows of one."
+            )
+    cell = [name for name in dict.fromkeys([x, "method"]) if name in frame.columns]
     if (runs := run_numbers(frame, [x])) is not None:
-        cell = frame[list({x, "method"} & set(frame.columns))].assign(run=runs)[runs.notna()]
-        if cell.duplicated().any():
+        if frame[cell].assign(run=runs)[runs.notna()].duplicated().any():
             raise ValueError(
                 f"results has several rows for one method, {x} and run. Select one setting, or "
                 "pass the column that tells them apart as x."
             )
-    return frame
+    else:
+        refuse_pooled_settings(
+            frame, cell, [*scores, *(name for name in frame.columns if direction(name))]
+        )

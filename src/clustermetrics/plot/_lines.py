@@ -12,7 +12,7 @@ from matplotlib import ticker
 from matplotlib.lines import Line2D
 
 from .._support.types import Axes
-from ..experiments._columns import CUT_LEVELS
+from ..experiments._columns import CUT_LEVELS, RATES
 from ..experiments._conventions import heading
 from ..experiments._tidy import are_shares
 from ._axes import literal, literals, percent
@@ -21,6 +21,7 @@ from ._curves import Chart, Curve, family
 # What stays legible on Axes of the default size.
 _MAX_MARKED = 40
 _MAX_TICKS = 20
+_MAX_RATES = 11
 _MAX_LEGEND_ROWS = 20
 # Numbers of clusters that span this factor get a logarithmic axis.
 _LOG_SPAN = 100
@@ -93,9 +94,12 @@ def _name_places(ax: Axes, chart: Chart) -> None:
         shown, names = range(0, len(chart.ticks), step), literals(chart.ticks, 24)[::step]
         is_crowded = len(names) * (max(map(len, names)) + 1) > 40
         ax.set_xticks(shown, names, rotation=90 if is_crowded else 0)
-    elif chart.x == "noise" and are_shares(places.tolist()):
-        ax.xaxis.set_major_formatter(percent)
-        ax.locator_params("x", nbins=6)
+    elif chart.x in RATES:
+        rates = np.unique(places)
+        if len(rates) <= _MAX_RATES:
+            ax.set_xticks(rates)
+        if chart.x == "noise" and are_shares(rates.tolist()):
+            ax.xaxis.set_major_formatter(percent)
     elif chart.x == "n_clusters" and places.size and 0 < _LOG_SPAN * places.min() <= places.max():
         ax.set_xscale("log")
     elif places.dtype.kind in "iu":

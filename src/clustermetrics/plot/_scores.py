@@ -8,13 +8,14 @@ from typing import Any, TypeVar, overload
 import numpy as np
 from matplotlib.axes import Axes
 
-from .._scoring.errors import InvalidParameterError
+from .._scoring.errors import InvalidParameterError, plural
 from .._scoring.types import Array
+from .._scoring.values import object_array
 from .._support.docstrings import documented
-from ..experiments._columns import directions
-from ._axes import axes_or_new, literal
+from ..experiments._columns import directions, scale_of
+from ._axes import add_panels, axes_or_new, literal, new_figure
 from ._best import faint_methods, mark_best
-from ._curves import Chart, chart_of
+from ._curves import Chart, charts_of
 from ._lines import draw_curves, draw_legend
 
 Several = TypeVar("Several", bound=Sequence[Axes] | Array)
@@ -29,7 +30,8 @@ def scores(
     dataset: Any = None,
     ax: Axes | None = None,
     lower_is_better: Collection[str] = (),
-) -> Axes: ...
+    higher_is_better: Collection[str] = (),
+) -> Any: ...
 @overload
 def scores(
     results: Any,
@@ -39,6 +41,7 @@ def scores(
     dataset: Any = None,
     ax: Several,
     lower_is_better: Collection[str] = (),
+    higher_is_better: Collection[str] = (),
 ) -> Several: ...
 @documented
 def scores(
@@ -49,6 +52,7 @@ def scores(
     dataset: Any = None,
     ax: Axes | Sequence[Axes] | Array | None = None,
     lower_is_better: Collection[str] = (),
+    higher_is_better: Collection[str] = (),
 ) -> Axes | Sequence[Axes] | Array:
     """Draw mean scores as lines, in bands of one sample standard deviation over the runs.
 
@@ -59,9 +63,9 @@ def scores(
 
     Parameters
     ----------
-    results : DataFrame, dict of arrays or ObjectMatches
+    results : DataFrame, path, dict of arrays or ObjectMatches
         The result of `experiments.run`, `experiments.compare`, `evaluate_cuts`,
-        `evaluate_thresholds` or `match_objects`, or any frame that `experiments.summarize` takes.
+        `evaluate_thresholds` or `match_objects`, or anything that `experiments.summarize` takes.
     metrics : str or list of str, optional
         The scores to draw. The default is all of them, or only the first if each method has a line
         and there is a single Axes. Of objects, `tp`, `fp` and `fn` are drawn only if named.
@@ -72,16 +76,18 @@ def scores(
 
         For cuts the default is `height` or `threshold`, whose first, infinite value is left out.
         You can also ask for `n_clusters`.
-    dataset : label, optional
-        The data set to draw, if `results` holds several.
+    dataset : label or list of labels, optional
+        The data sets to draw, each on panels of its own. The default is all of them.
     ax : matplotlib.axes.Axes, or a list or array of them, optional
-        One Axes for all metrics, or one for each. The default is a new figure.
-    {lower_is_better}
+        For each data set in turn, one Axes for all metrics, or one for each. The default is a new
+        figure, in which metrics of different scales have a panel each.
+    {directions}
 
     Returns
     -------
     matplotlib.axes.Axes, or a list or array of them
-        `ax` if it was given, and otherwise the Axes of the new figure.
+        `ax` if it was given, and otherwise the Axes of the new figure. Several come as an array,
+        with a row for each data set if there are several of those too.
 
     Examples
     --------
@@ -91,28 +97,40 @@ def scores(
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['ACC', 'NMI', 'ARI', 'PUR']
     """
-    panels = list(np.ravel(np.array(ax, object)))
-    if ax is not None and not all(isinstance(panel, Axes) for panel in panels):
+    given = [] if ax is None else list(np.ravel(np.array(ax, object)))
+    if not all(isinstance(panel, Axes) for panel in given):
         raise InvalidParameterError(f"ax must be matplotlib Axes or a list of them, not {ax!r}.")
-    chart = chart_of(results, metrics, x, dataset, panels=len(panels) > 1)
-    signs = directions(chart.metrics, chart.columns, lower_is_better)
+    charts = charts_of(results, metrics, x, dataset, n_panels=len(given))
+    names = charts[0].metrics
+    signs = directions(charts[0].columns, lower_is_better, higher_is_better)
     if ax is None:
-        ax = panels[0] = axes_or_new(None)
+        n_each = 1 if len(set(map(scale_of, names))) == 1 else len(names)
+        if len(charts) == n_each == 1:
+            ax = axes_or_new(None)
+        else:
+            ax = add_panels(new_figure(), len(charts), n_each).squeeze()
+        given = list(np.ravel(np.array(ax, object)))
+    if len(given) not in (len(charts), len(charts) * len(names)):
+        raise InvalidParameterError(
+            f"ax holds {len(given)} Axes, but the metrics are {names}, on "
+            f"{plural(len(charts), 'data set')}. For each data set pass one Axes for each metric, "
+            "or one for all. Choose among data sets with dataset=."
+        )
+    for chart, panels in zip(charts, object_array(given).reshape(len(charts), -1), strict=True):
+        _draw_chart(list(panels), chart, signs)
+    return ax
+
+
+def _draw_chart(panels: list[Axes], chart: Chart, signs: dict[str, int]) -> None:
     if len(panels) == 1:
         draw_legend(panels[0], _draw_panel(panels[0], chart, chart.metrics, signs))
-        return ax
-    if len(panels) != len(chart.metrics):
-        raise InvalidParameterError(
-            f"ax holds {len(panels)} Axes, but the metrics are {chart.metrics}. Pass one Axes for "
-            "each metric, or one for all."
-        )
+        return
     # The lines look alike in every panel, so one legend serves, at the top right.
     corner = max(panels, key=lambda panel: tuple(panel.get_position().max))
     for panel, metric in zip(panels, chart.metrics, strict=True):
         entries = _draw_panel(panel, chart, [metric], signs)
         if panel is corner and chart.curves[0].method:
             draw_legend(panel, entries)
-    return ax
 
 
 def _draw_panel(ax: Axes, chart: Chart, metrics: list[str], signs: dict[str, int]) -> list[Any]:
