@@ -45,7 +45,7 @@ target_link_libraries(clustermetrics_core PUBLIC Threads::Threads)
 target_precompile_headers(clustermetrics_core PRIVATE cpp/core/base/runtime.hpp cpp/core/table.hpp)
 
 # Distances are bounded with room for rounding, so they may fuse and vectorise what exact sums may not.
-file(GLOB distance_sources CONFIGURE_DEPENDS cpp/core/distances/*.cpp)
+file(GLOB_RECURSE distance_sources CONFIGURE_DEPENDS cpp/core/distances/*.cpp)
 add_library(clustermetrics_distances STATIC ${distance_sources})
 target_link_libraries(clustermetrics_distances PUBLIC clustermetrics_core)
 if(NOT MSVC)

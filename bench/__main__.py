@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .report import MISSED, ROOT, markdown_lines, publish, without_targets
 from .suites import (
+    cliffs,
     comparing,
     containers,
     cuts,
@@ -33,6 +34,11 @@ SUITES = {
     "silhouette": internal.silhouette,
     "silhouette_shapes": internal.shapes,
     "centroids": internal.centroids,
+    "manhattan": internal.manhattan,
+    "dbcv": internal.dbcv,
+    "silhouette_report": internal.report,
+    "cliffs": cliffs.cliffs,
+    "sweep": cliffs.sweep,
     "cores": scores.cores,
     "forms": scores.forms,
     "shapes": scores.shapes,

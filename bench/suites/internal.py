@@ -1,8 +1,11 @@
-"""The scores without a truth, beside scikit-learn and a recipe in torch."""
+"""The scores without a truth, beside scikit-learn, a recipe in torch, and two packages."""
 
 from __future__ import annotations
 
 import functools
+import sys
+import typing
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -147,3 +150,78 @@ def centroids() -> Rows:
     assert abs(ours.answer["silhouette"] - cm.silhouette_score(X, labels)) < 0.001
     ratio = at_most(ours.seconds / theirs.seconds, 2)
     yield "Silhouette with `tolerance=0.001`", duration(ours), beside, ratio, _memory(job, X)
+
+
+def _timed_manhattan_peer(X: np.ndarray, labels: np.ndarray) -> Timed:
+    if sys.version_info < (3, 13):  # it says that it supports these, but takes from a later typing
+        import typing_extensions
+
+        vars(typing).update(
+            TypeAliasType=typing_extensions.TypeAliasType, TypeVar=typing_extensions.TypeVar
+        )
+    from manhattan_silhouette import silhouette_score_manhattan
+
+    silhouette_score_manhattan(X[:500], labels[:500])  # which compiles it
+    return best_of(functools.partial(silhouette_score_manhattan, X, labels), enough=3)[0]
+
+
+def manhattan() -> Rows:
+    yield "Points", "Our time on one thread", "manhattan-silhouette ÷ ours", "Peak MB"
+    for name, target in (("mixture-15e3-50-30", 4), ("mixture-2e5-50-30", 3)):
+        X, labels = make(name)
+        job = functools.partial(cm.silhouette_samples, X, labels, metric="manhattan", n_threads=1)
+        (ours,), theirs = best_of(job), in_fresh_process(_timed_manhattan_peer, X, labels)
+        check_some(ours.answer, X, labels, "cityblock")
+        assert abs(ours.answer.mean(dtype=float) - theirs.answer) < 1e-6
+        yield name, duration(ours), at_least(theirs.seconds / ours.seconds, target), _memory(job, X)
+
+
+def _timed_hdbscan(X: np.ndarray, labels: np.ndarray) -> Timed:
+    from hdbscan.validity import validity_index
+
+    warnings.simplefilter("ignore")
+    return best_of(
+        functools.partial(validity_index, X.astype(float), labels, metric="sqeuclidean"), enough=3
+    )[0]
+
+
+def dbcv() -> Rows:
+    yield "Points", "Our time", "hdbscan ÷ ours", "Our score", "hdbscan's", "Peak MB"
+    targets = {"dense-3e4-2-20": 170, "dense-1e5-5-40": 190, "dense-3e4-50-20": 25}
+    for name in (*targets, "dense-1e6-5-40", "pixels3:16"):
+        X, labels = make(name)
+        job = functools.partial(cm.dbcv_score, X, labels)
+        (ours,), ratio, score = best_of(job, enough=3), "not run", ""
+        if name in targets:
+            theirs = in_fresh_process(_timed_hdbscan, X, labels)
+            # It breaks ties by the order of the rows, so the scores agree only roughly.
+            assert abs(ours.answer - theirs.answer) < 0.05
+            ratio, score = (
+                at_least(theirs.seconds / ours.seconds, targets[name]),
+                f"{theirs.answer:.3f}",
+            )
+        yield (
+            name,
+            duration(ours),
+            ratio,
+            f"{ours.answer:.3f}",
+            score,
+            _memory(job, np.empty(X.shape)),
+        )
+
+
+def report() -> Rows:
+    yield "Points", "`silhouette_report` with `by_cluster`", "÷ `silhouette_samples`"
+    for name in ("mixture-15e3-50-30", "mixture-2e5-50-100", "tiny-3e4-20-1e4"):
+        X, labels = make(name)
+        ours, plain = best_of(
+            lambda X=X, labels=labels: cm.silhouette_report(X, labels).by_cluster(),
+            functools.partial(cm.silhouette_samples, X, labels),
+            enough=3,
+        )
+        means = (
+            np.bincount(np.unique(labels, return_inverse=True)[1], plain.answer)
+            / ours.answer["size"]
+        )
+        assert np.allclose(ours.answer["silhouette"], means)
+        yield name, duration(ours), at_most(ours.seconds / plain.seconds, 1.2)

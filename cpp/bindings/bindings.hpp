@@ -25,5 +25,6 @@ void bind_objects(py::module_& module);
 void bind_join(py::module_& module);
 void bind_cuts(py::module_& module);
 void bind_distances(py::module_& module);
+void bind_sparse(py::module_& module);
 
 }  // namespace clustermetrics::bindings

@@ -1,110 +1,78 @@
-// Points with coordinates, for the scores without a truth.
-#include "call.hpp"
-#include "convert.hpp"
+// Dense points, for the scores without a truth.
+#include "distances/all_pairs.hpp"
+#include "distances/density/dbcv.hpp"
+#include "distances/manhattan.hpp"
 #include "distances/moments.hpp"
 #include "distances/pair_sums.hpp"
+#include "distances/running_means.hpp"
 #include "distances/silhouette.hpp"
-#include "distances/sparse.hpp"
+#include "points.hpp"
 
 namespace clustermetrics::bindings {
 namespace {
 
-// The values of a C-contiguous array of `Stored`, whose bits are those of `Item`.
-template <class Item, class Stored = Item>
-std::span<const Item> values_of(const py::handle& object) {
-    require(py::isinstance<py::array_t<Stored, py::array::c_style>>(object),
+// Of an array that the core can read in place.
+Storage storage_of(const py::array& array) {
+    const py::dtype type = array.dtype();
+    const auto size = static_cast<std::size_t>(type.itemsize());
+    const char name[] = {type.kind(), static_cast<char>('0' + size), 0};
+    const auto storage =
+        parse_choice<Storage>(name, {"f8", "f4", "f2", "i4", "u4", "i2", "u2", "i1", "u1"});
+    require(size == bytes_of(storage) && type.attr("isnative").cast<bool>() &&
+                (array.flags() & py::array::c_style) &&
+                (reinterpret_cast<std::uintptr_t>(array.data()) % size == 0 || array.size() == 0),
             "An array has the wrong type or order.");
-    const auto array = py::reinterpret_borrow<py::array>(object);
-    require(
-        reinterpret_cast<std::uintptr_t>(array.data()) % alignof(Item) == 0 || array.size() == 0,
-        "An array is not aligned.");
-    return {static_cast<const Item*>(array.data()), static_cast<std::size_t>(array.size())};
+    return storage;
 }
 
-// Python makes these arrays for the call, so no other thread changes them after the check.
-Rows indices_of(const py::handle& array, std::size_t limit, bool may_be_none = false) {
-    const Rows indices = values_of<Index, std::int32_t>(array);
-    bool fit = true;
-    for (const Index index : indices) fit &= index < limit || (may_be_none && index == kNoIndex);
-    require(fit, "An index is out of range.");
-    return indices;
-}
-
-Codes codes_of(const py::handle& array, std::size_t points, std::size_t clusters) {
-    const Codes codes = indices_of(array, clusters, true);
-    require(codes.size() == points, "Each point needs a code.");
-    return codes;
-}
-
-std::optional<Rows> scored_rows(const py::object& array, Codes codes) {
-    if (array.is_none()) return std::nullopt;
-    const Rows rows = indices_of(array, codes.size());
-    for (const Index row : rows) require(codes[row] != kNoIndex, "A row is left out.");
-    return rows;
-}
-
-// From (matrix, scale, unit).
+// From the named tuples of _geometry/points.py.
 template <class T>
-Coordinates<T> points_of(const py::tuple& points) {
-    const auto matrix = points[0].cast<py::array>();
+Coordinates<T> points_of(const py::object& points) {
+    const py::object values = points.attr("values");
+    require(py::isinstance<py::array>(values), "Points need an array.");
+    const auto matrix = py::reinterpret_borrow<py::array>(values);
     require(matrix.ndim() == 2 && matrix.shape(1) > 0, "Points need coordinates.");
-    return {values_of<T>(matrix).data(), static_cast<std::size_t>(matrix.shape(0)),
-            static_cast<std::size_t>(matrix.shape(1)), points[1].cast<double>(),
-            points[2].cast<bool>()};
+    return {matrix.data(),
+            static_cast<std::size_t>(matrix.shape(0)),
+            static_cast<std::size_t>(matrix.shape(1)),
+            points.attr("scale").cast<double>(),
+            points.attr("unit").cast<bool>(),
+            storage_of(matrix)};
 }
 
-// From (anchors, anchor_rows, offset_rows, offsets, sizes, variances).
 template <class T>
-Centroids<T> centroids_of(const py::tuple& given, std::size_t d) {
-    const Coordinates<T> anchors = points_of<T>(given[0]);
-    const auto offsets = values_of<double>(given[3]);
+Centroids<T> centroids_of(const py::object& centroids) {
+    const Coordinates<T> anchors = points_of<T>(centroids.attr("anchors"));
+    const auto offsets = values_of<double>(centroids.attr("offsets"));
     const Centroids<T> found{anchors,
-                             indices_of(given[1], anchors.size),
-                             indices_of(given[2], offsets.size() / anchors.d),
+                             indices_of(centroids.attr("anchor_rows"), anchors.size),
+                             indices_of(centroids.attr("offset_rows"), offsets.size() / anchors.d),
                              offsets.data(),
-                             values_of<double>(given[4]),
-                             values_of<double>(given[5])};
-    require((d == 0 || anchors.d == d) && found.count() > 0 &&
-                found.anchor_rows.size() == found.count() &&
+                             values_of<double>(centroids.attr("sizes")),
+                             values_of<double>(centroids.attr("variances"))};
+    require(found.count() > 0 && found.anchor_rows.size() == found.count() &&
                 found.offset_rows.size() == found.count() &&
                 found.variances.size() == found.count(),
             "The centroids do not fit together.");
     return found;
 }
 
-// Returns body(T{}) for the type of the points' coordinates.
+// Returns body(T{}) for the type in which the points are computed.
 template <class Body>
-py::object with_type(const py::tuple& points, const Body& body) {
-    return py::isinstance<py::array_t<float>>(points[0]) ? py::object(body(float{}))
-                                                         : body(double{});
+py::object with_type(const py::object& points, const Body& body) {
+    return points.attr("in_float").cast<bool>() ? py::object(body(float{})) : body(double{});
 }
 
-// The time of such a job follows from no one size, so it always lets other threads run.
-template <class Job>
-auto call_long(int threads, const Job& job, const std::function<void()>& on_poll = {}) {
-    return call_core(kMaxClusters, threads, job, on_poll);
+py::tuple find_magnitudes(const py::array& values, int threads) {
+    const auto count = static_cast<std::size_t>(values.size());
+    const Magnitudes found = call_core(
+        count, threads, [&, storage = storage_of(values), data = values.data()](Runtime& runtime) {
+            return magnitudes_of(storage, data, count, runtime);
+        });
+    return py::make_tuple(found.smallest, found.largest);
 }
 
-std::function<void()> reporter(const py::object& report, const Progress& progress) {
-    if (report.is_none()) return {};
-    return [&] { report(progress.done.load(), progress.expected.load()); };
-}
-
-py::tuple as_arrays(MeanDistances found) {
-    return py::make_tuple(take_array<double>(std::move(found.own)),
-                          take_array<double>(std::move(found.nearest)));
-}
-
-double find_largest(const py::array& values, int threads) {
-    const auto find = [&](auto span) {
-        return call_core(span.size(), threads,
-                         [&](Runtime& x) { return largest_magnitude(span, x); });
-    };
-    return py::isinstance<py::array_t<float>>(values) ? find(values_of<float>(values))
-                                                      : find(values_of<double>(values));
-}
-
-py::object find_moments(const py::tuple& given, const py::array& codes, std::size_t clusters,
+py::object find_moments(const py::object& given, const py::array& codes, std::size_t clusters,
                         int threads) {
     return with_type(given, [&]<class T>(T) {
         const Coordinates<T> points = points_of<T>(given);
@@ -120,7 +88,7 @@ py::object find_moments(const py::tuple& given, const py::array& codes, std::siz
     });
 }
 
-py::object load_points(const py::tuple& given) {
+py::object load_points(const py::object& given) {
     return with_type(given, [&]<class T>(T) {
         const Coordinates<T> points = points_of<T>(given);
         Buffer<double> loaded(points.size * points.d);
@@ -131,18 +99,19 @@ py::object load_points(const py::tuple& given) {
 
 // Returns body(points, codes, centroids).
 template <class Body>
-py::object with_clusters(const py::tuple& given, const py::array& codes, const py::tuple& clusters,
-                         const Body& body) {
+py::object with_clusters(const py::object& given, const py::array& codes,
+                         const py::object& clusters, const Body& body) {
     return with_type(given, [&]<class T>(T) {
         const Coordinates<T> points = points_of<T>(given);
-        const Centroids<T> centroids = centroids_of<T>(clusters, points.d);
+        const Centroids<T> centroids = centroids_of<T>(clusters);
         require(centroids.count() > 1, "There must be two clusters or more.");
+        require(centroids.anchors.d == points.d, "The centroids do not fit the points.");
         return body(points, codes_of(codes, points.size, centroids.count()), centroids);
     });
 }
 
-py::object sum_distances_to_centroids(const py::tuple& given, const py::array& codes,
-                                      const py::tuple& clusters, int threads) {
+py::object sum_distances_to_centroids(const py::object& given, const py::array& codes,
+                                      const py::object& clusters, int threads) {
     return with_clusters(given, codes, clusters,
                          [&](const auto& points, Codes own, const auto& centroids) {
                              return take_array<double>(
@@ -152,18 +121,18 @@ py::object sum_distances_to_centroids(const py::tuple& given, const py::array& c
                          });
 }
 
-py::object sum_squares_between(const py::tuple& clusters, int threads) {
-    return with_type(clusters[0], [&]<class T>(T) {
-        const Centroids<T> centroids = centroids_of<T>(clusters, 0);
+py::object sum_squares_between(const py::object& clusters, int threads) {
+    return with_type(clusters.attr("anchors"), [&]<class T>(T) {
+        const Centroids<T> centroids = centroids_of<T>(clusters);
         return py::float_(
             call_core(centroids.count() * centroids.anchors.d, threads,
                       [&](Runtime& runtime) { return squares_between(centroids, runtime); }));
     });
 }
 
-py::object find_worst_ratios(const py::tuple& clusters, const py::array& spreads, int threads) {
-    return with_type(clusters[0], [&]<class T>(T) {
-        const Centroids<T> centroids = centroids_of<T>(clusters, 0);
+py::object find_worst_ratios(const py::object& clusters, const py::array& spreads, int threads) {
+    return with_type(clusters.attr("anchors"), [&]<class T>(T) {
+        const Centroids<T> centroids = centroids_of<T>(clusters);
         const auto own = values_of<double>(spreads);
         require(own.size() == centroids.count(), "Each cluster needs a spread.");
         return take_array<double>(
@@ -171,8 +140,8 @@ py::object find_worst_ratios(const py::tuple& clusters, const py::array& spreads
     });
 }
 
-py::object find_mean_squares(const py::tuple& given, const py::array& codes,
-                             const py::tuple& clusters, int threads) {
+py::object find_mean_squares(const py::object& given, const py::array& codes,
+                             const py::object& clusters, int threads) {
     return with_clusters(
         given, codes, clusters, [&](const auto& points, Codes own, const auto& centroids) {
             return as_arrays(call_long(
@@ -180,26 +149,69 @@ py::object find_mean_squares(const py::tuple& given, const py::array& codes,
         });
 }
 
-py::object find_mean_distances(const py::tuple& given, const py::array& codes,
-                               const py::tuple& clusters, const py::object& rows,
+py::object find_mean_distances(const py::object& given, const py::array& codes,
+                               const py::object& clusters, const py::object& rows,
                                const py::object& report, int threads, std::string_view skipping) {
     const auto forced = parse_choice<Skipping>(
-        skipping, {"automatic", "centroids", "axes", "factor", "members", "none"});
+        skipping, {"automatic", "centroids", "axes", "factor", "members", "none", "blocks"});
     return with_clusters(
         given, codes, clusters, [&](const auto& points, Codes own, const auto& centroids) {
             const std::optional<Rows> asked = scored_rows(rows, own);
-            Progress progress;
-            const auto tell = reporter(report, progress);
-            const auto job = [&](Runtime& runtime) {
-                return mean_distances(points, own, asked, centroids, forced, progress, runtime);
-            };
-            MeanDistances found = call_long(threads, job, tell);
-            if (tell) tell();
-            return as_arrays(std::move(found));
+            return as_arrays(
+                call_reporting(threads, report, [&](Progress& progress, Runtime& runtime) {
+                    return mean_distances(points, own, asked, centroids, forced, progress, runtime);
+                }));
         });
 }
 
-py::object find_visits(const py::tuple& given, const py::array& codes, const py::tuple& clusters,
+// Returns job(points, codes, progress, runtime), which needs no centroids.
+template <class Job>
+py::object means_from(const py::object& given, const py::array& codes, std::size_t clusters,
+                      const py::object& report, int threads, const Job& job) {
+    return with_type(given, [&]<class T>(T) {
+        const Coordinates<T> points = points_of<T>(given);
+        const Codes own = codes_of(codes, points.size, clusters);
+        require(std::ranges::any_of(own, [](Index code) { return code != kNoIndex; }),
+                "Every point is left out.");
+        return as_arrays(call_reporting(threads, report, [&](Progress& progress, Runtime& runtime) {
+            return job(points, own, progress, runtime);
+        }));
+    });
+}
+
+py::object find_means_of_all_pairs(const py::object& given, const py::array& codes,
+                                   std::size_t clusters, std::string_view name,
+                                   const py::object& report, int threads) {
+    const auto norm = parse_choice<Norm>(name, {"euclidean", "cityblock", "chebyshev"});
+    return means_from(given, codes, clusters, report, threads,
+                      [&](const auto& points, Codes own, Progress& progress, Runtime& runtime) {
+                          return means_of_all_pairs(points, Members(own, clusters, runtime), norm,
+                                                    progress, runtime);
+                      });
+}
+
+py::object find_manhattan_means(const py::object& given, const py::array& codes,
+                                std::size_t clusters, const py::object& report, int threads,
+                                std::string_view sweeping) {
+    const auto forced = parse_choice<Sweeping>(sweeping, {"automatic", "always"});
+    return means_from(given, codes, clusters, report, threads,
+                      [&](const auto& points, Codes own, Progress& progress, Runtime& runtime) {
+                          return manhattan_means(points, own, clusters, forced, progress, runtime);
+                      });
+}
+
+py::tuple find_density(const py::object& given, const py::array& codes, std::size_t clusters,
+                       const py::object& report, int threads) {
+    const Coordinates<double> points = points_of<double>(given);
+    const Codes own = codes_of(codes, points.size, clusters);
+    Density found = call_reporting(threads, report, [&](Progress& progress, Runtime& runtime) {
+        return density_of(points, own, clusters, progress, runtime);
+    });
+    return py::make_tuple(take_array<double>(std::move(found.sparseness)),
+                          take_array<double>(std::move(found.separations)));
+}
+
+py::object find_visits(const py::object& given, const py::array& codes, const py::object& clusters,
                        const py::array& limits, int threads) {
     return with_clusters(
         given, codes, clusters, [&](const auto& points, Codes own, const auto& centroids) {
@@ -214,8 +226,8 @@ py::object find_visits(const py::tuple& given, const py::array& codes, const py:
         });
 }
 
-py::object sum_visits(const py::tuple& given, const py::array& codes, const py::tuple& clusters,
-                      const py::tuple& visitors, const py::array& pairs, int threads) {
+py::object sum_visits(const py::object& given, const py::array& codes, const py::object& clusters,
+                      const py::object& visitors, const py::array& pairs, int threads) {
     return with_clusters(
         given, codes, clusters,
         [&]<class T>(const Coordinates<T>& points, Codes own, const Centroids<T>& centroids) {
@@ -253,64 +265,49 @@ void add_by_cluster(const py::array& distances, const py::array& codes, py::arra
     }
 }
 
-// Sparse points in their clusters.
-class SparseClusters {
+// For distances that Python measures, a block at a time.
+class MeansOfBlocks {
 public:
-    SparseClusters(const py::array& start, const py::array& columns, const py::array& values,
-                   std::size_t d, const py::array& codes, std::size_t clusters, int threads)
-        : owners_(py::make_tuple(start, columns, values, codes)),
-          points_{d,
-                  values_of<Offset, std::int64_t>(start),
-                  indices_of(columns, d),
-                  values_of<double>(values),
-                  {}},
-          threads_(threads) {
-        require(!points_.start.empty() &&
-                    std::is_sorted(points_.start.begin(), points_.start.end()) &&
-                    points_.start.back() == points_.columns.size() &&
-                    points_.values.size() == points_.columns.size(),
-                "The sparse matrix is malformed.");
-        codes_ = codes_of(codes, points_.size(), clusters);
-        centroids = call_long(threads, [&](Runtime& runtime) {
-            return sparse_centroids(points_, Members(codes_, clusters, runtime), runtime);
-        });
+    MeansOfBlocks(const py::array& codes, std::size_t clusters)
+        : size_(static_cast<std::size_t>(codes.size())),
+          members_(call_core(size_, 1,
+                             [&, own = codes_of(codes, size_, clusters)](Runtime& runtime) {
+                                 return Members(own, clusters, runtime);
+                             })),
+          means_(members_, members_) {}
+    MeansOfBlocks(const MeansOfBlocks&) = delete;
+
+    py::array order() const {
+        return take_array<std::int32_t>(
+            Buffer<Index>(members_.all().begin(), members_.all().end()));
     }
 
-    py::tuple squares(bool unit) const {
-        return as_arrays(call_long(threads_, [&](Runtime& x) {
-            return mean_squares(points_, codes_, centroids, unit, x);
-        }));
+    void add(std::size_t first_row, std::size_t first_column, const py::array& distances) {
+        require(distances.ndim() == 2, "Distances come as a matrix.");
+        const Stretch rows{first_row, static_cast<std::size_t>(distances.shape(0))},
+            columns{first_column, static_cast<std::size_t>(distances.shape(1))};
+        const std::size_t size = members_.all().size();
+        for (const Stretch some : {rows, columns})
+            require(some.first <= size && some.count <= size - some.first,
+                    "The block is out of range.");
+        const double* values = values_of<double>(distances).data();
+        means_.add_to_columns(rows, columns, values, columns.count);
+        if (rows != columns) means_.add_to_rows(rows, columns, values, columns.count);
     }
 
-    py::tuple distances(const py::object& rows, const py::object& report) const {
-        const std::optional<Rows> asked = scored_rows(rows, codes_);
-        Progress progress;
-        const auto job = [&](Runtime& runtime) {
-            return mean_distances(points_, codes_, asked, centroids.sizes.size(), progress,
-                                  runtime);
-        };
-        return as_arrays(call_long(threads_, job, reporter(report, progress)));
-    }
-
-    py::array ratios() const {
-        return take_array<double>(
-            call_long(threads_, [&](Runtime& x) { return worst_ratios(centroids, x); }));
-    }
-
-    SparseCentroids centroids;
+    py::tuple means() const { return as_arrays(means_.by_row(size_)); }
 
 private:
-    py::tuple owners_;
-    SparseRows points_;
-    Codes codes_;
-    int threads_;
+    std::size_t size_;
+    Members members_;
+    RunningMeans means_;
 };
 
 }  // namespace
 
 void bind_distances(py::module_& module) {
     using py::arg;
-    module.def("largest_magnitude", &find_largest);
+    module.def("magnitudes", &find_magnitudes);
     module.def("loaded", &load_points);
     module.def("moments", &find_moments);
     module.def("distances_to_centroids", &sum_distances_to_centroids);
@@ -323,14 +320,15 @@ void bind_distances(py::module_& module) {
     module.def("visits_within", &find_visits);
     module.def("sum_visits", &sum_visits);
     module.def("add_by_cluster", &add_by_cluster);
-    py::class_<SparseClusters>(module, "SparseClusters", py::is_final())
-        .def(py::init<py::array, py::array, py::array, std::size_t, py::array, std::size_t, int>())
-        .def("mean_squares", &SparseClusters::squares)
-        .def("mean_distances", &SparseClusters::distances)
-        .def("worst_ratios", &SparseClusters::ratios)
-        .def("variances",
-             [](const SparseClusters& x) { return take_array<double>(x.centroids.variances); })
-        .def("squares_between", [](const SparseClusters& x) { return x.centroids.between; });
+    module.def("means_of_all_pairs", &find_means_of_all_pairs);
+    module.def("manhattan_means", &find_manhattan_means, arg("points"), arg("codes"),
+               arg("clusters"), arg("report"), arg("threads"), arg("sweeping") = "automatic");
+    module.def("density", &find_density);
+    py::class_<MeansOfBlocks>(module, "MeansOfBlocks", py::is_final())
+        .def(py::init<py::array, std::size_t>())
+        .def("order", &MeansOfBlocks::order)
+        .def("add", &MeansOfBlocks::add)
+        .def("means", &MeansOfBlocks::means);
 }
 
 }  // namespace clustermetrics::bindings

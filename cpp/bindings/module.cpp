@@ -15,4 +15,5 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
     bind_join(module);
     bind_cuts(module);
     bind_distances(module);
+    bind_sparse(module);
 }

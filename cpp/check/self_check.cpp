@@ -159,15 +159,14 @@ MeanDistances brute_force_distances(const Coordinates<T>& points, Codes codes,
             if (other == i) continue;
             double squares = 0;
             for (std::size_t j = 0; j < points.d; ++j) {
-                squares += square(double{points.row(i)[j]} - double{points.row(other)[j]});
+                squares += square(double{points.at(i, j)} - double{points.at(other, j)});
             }
             sums[codes[other]] += std::sqrt(squares);
             sizes[codes[other]] += 1;
         }
         means.own[i] = sums[codes[i]] / sizes[codes[i]];
-        means.nearest[i] = std::numeric_limits<double>::infinity();
-        for (std::size_t c = 0; c < clusters; ++c) {
-            if (c != codes[i]) means.nearest[i] = std::min(means.nearest[i], sums[c] / sizes[c]);
+        for (Index c = 0; c < clusters; ++c) {
+            if (c != codes[i]) means.nearest.offer(i, c, sums[c] / sizes[c]);
         }
     }
     return means;
@@ -198,7 +197,7 @@ void check_silhouette(std::size_t d, double tolerance, Runtime& runtime) {
                                                Skipping::automatic, progress, runtime);
     for (std::size_t i = 0; i < kPoints; ++i) {
         expect(std::abs(found.own[i] / expected.own[i] - 1) < tolerance &&
-                   std::abs(found.nearest[i] / expected.nearest[i] - 1) < tolerance,
+                   std::abs(found.nearest.means[i] / expected.nearest.means[i] - 1) < tolerance,
                "the silhouette's mean distances are those of brute force");
     }
 }

@@ -40,10 +40,12 @@ if _typing.TYPE_CHECKING:
     from ._geometry.internal import (
         calinski_harabasz_score,
         davies_bouldin_score,
+        dbcv_score,
         evaluate_internal,
         silhouette_samples,
         silhouette_score,
     )
+    from ._geometry.report import SilhouetteReport, silhouette_report
     from ._inputs.partition import Partition
     from ._table.accumulator import Accumulator
     from ._tasks.cuts import evaluate_cuts, evaluate_thresholds
@@ -62,6 +64,7 @@ __all__ = [
     "Mistake",
     "ObjectMatches",
     "Partition",
+    "SilhouetteReport",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
     "calinski_harabasz_score",
@@ -70,6 +73,7 @@ __all__ = [
     "contingency",
     "contingency_matrix",
     "davies_bouldin_score",
+    "dbcv_score",
     "evaluate",
     "evaluate_cuts",
     "evaluate_internal",
@@ -85,6 +89,7 @@ __all__ = [
     "pair_confusion_matrix",
     "purity_score",
     "rand_score",
+    "silhouette_report",
     "silhouette_samples",
     "silhouette_score",
     "v_measure_score",
@@ -95,13 +100,16 @@ _DEFERRED = {
     "Accumulator": "_table.accumulator",
     "ObjectMatches": "_tasks.object_matches",
     "Partition": "_inputs.partition",
+    "SilhouetteReport": "_geometry.report",
     "calinski_harabasz_score": "_geometry.internal",
     "davies_bouldin_score": "_geometry.internal",
+    "dbcv_score": "_geometry.internal",
     "evaluate_cuts": "_tasks.cuts",
     "evaluate_internal": "_geometry.internal",
     "evaluate_sample": "_tasks.sample",
     "evaluate_thresholds": "_tasks.cuts",
     "match_objects": "_tasks.objects",
+    "silhouette_report": "_geometry.report",
     "silhouette_samples": "_geometry.internal",
     "silhouette_score": "_geometry.internal",
 }

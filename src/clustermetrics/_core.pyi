@@ -302,15 +302,20 @@ def sweep_sampled_pairs(
 
 # Points with coordinates. Codes give each point's cluster, or -1, and lengths follow the scale.
 
-_Points: TypeAlias = tuple[NDArray[Any], float, bool]
+# The named tuples of _geometry/points.py, which are read by their fields.
+_Points: TypeAlias = tuple[NDArray[Any], float, bool, bool]
+_SparsePoints: TypeAlias = tuple[NDArray[Any], NDArray[Any], NDArray[Any], float, bool]
 _Centroids: TypeAlias = tuple[
     _Points, NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]
 ]
-# To the rest of each point's own cluster, and to the nearest other.
-_Means: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64]]
+# To the rest of each point's own cluster and to the nearest other, and which that is.
+_Means: TypeAlias = tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int32]]
+_Sweeping: TypeAlias = Literal["automatic", "always"]
 _Report: TypeAlias = Callable[[int, int], None] | None
 
-def largest_magnitude(values: NDArray[Any], threads: int, /) -> float: ...
+def magnitudes(values: NDArray[Any], threads: int, /) -> tuple[float, float]:
+    """The smallest but for zeros, and the largest."""
+
 def loaded(points: _Points, /) -> NDArray[np.float64]:
     """Flat, and scaled or brought to length 1."""
 
@@ -334,8 +339,26 @@ def mean_distances(
     rows: NDArray[Any] | None,
     report: _Report,
     threads: int,
-    skipping: Literal["automatic", "centroids", "axes", "factor", "members", "none"] = ...,
+    skipping: Literal[
+        "automatic", "centroids", "axes", "factor", "members", "none", "blocks"
+    ] = ...,
 ) -> _Means: ...
+def means_of_all_pairs(
+    points: _Points, codes: NDArray[Any], clusters: int, norm: str, report: _Report, threads: int, /
+) -> _Means: ...
+def manhattan_means(
+    points: _Points,
+    codes: NDArray[Any],
+    clusters: int,
+    report: _Report,
+    threads: int,
+    sweeping: _Sweeping = ...,
+) -> _Means: ...
+def density(
+    points: _Points, codes: NDArray[Any], clusters: int, report: _Report, threads: int, /
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The sparseness and the separation of each cluster."""
+
 def visits_within(
     points: _Points, codes: NDArray[Any], centroids: _Centroids, limits: Any, threads: int, /
 ) -> NDArray[np.int32]:
@@ -353,22 +376,24 @@ def sum_visits(
 def add_by_cluster(distances: NDArray[Any], codes: NDArray[Any], sums: NDArray[Any], /) -> None: ...
 
 @final
+class MeansOfBlocks:
+    def __init__(self, codes: NDArray[Any], clusters: int, /) -> None: ...
+    def order(self) -> NDArray[np.int32]: ...
+    def add(self, first_row: int, first_column: int, distances: NDArray[Any], /) -> None:
+        """By places in that order. Each point must meet the others in it, and each pair once."""
+
+    def means(self) -> _Means: ...
+
+@final
 class SparseClusters:
     def __init__(
-        self,
-        starts: NDArray[np.int64],
-        columns: NDArray[np.int32],
-        values: NDArray[np.float64],
-        width: int,
-        codes: NDArray[Any],
-        clusters: int,
-        threads: int,
-        /,
+        self, points: _SparsePoints, codes: NDArray[Any], clusters: int, threads: int, /
     ) -> None: ...
     def variances(self) -> NDArray[np.float64]: ...
     def squares_between(self) -> float: ...
     def worst_ratios(self) -> NDArray[np.float64]: ...
-    def mean_squares(self, unit: bool, /) -> _Means: ...
+    def mean_squares(self) -> _Means: ...
+    def manhattan_means(self, report: _Report, sweeping: _Sweeping = ...) -> _Means: ...
     def mean_distances(self, rows: NDArray[Any] | None, report: _Report, /) -> _Means: ...
 
 # For tests: each strategy by name, with the dual prices and the work done

@@ -53,7 +53,9 @@ def test_the_paired_test_follows_from_leaving_out_each_point(options):
     # The gap is first narrowed by one point's step, and by an allowance for bias.
     z = (abs(whole[0] - whole[1]) - step - 1.5 * bias) / error
     assert math.isnan(found["ari_p"].iloc[whole.argmax()])
-    assert found["ari_p"].iloc[whole.argmin()] == pytest.approx(math.erfc(z / 2**0.5), rel=0.02)
+    assert found["ari_p"].iloc[whole.argmin()] == pytest.approx(
+        2 * stats.t.sf(z, (error / step) ** 2), rel=0.02
+    )
 
 
 def test_holm_ties_and_ranges():

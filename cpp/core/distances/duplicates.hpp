@@ -49,12 +49,13 @@ std::optional<Duplicates> find_duplicates(const Coordinates<T>& points, const Me
         const Rows rows = members.of(searched[task]);
         const int bits = bit_length(std::uint64_t{rows.size()}) + 1;
         Buffer<Index> slots(std::size_t{1} << bits, kNoIndex);
+        Buffer<T> room(d);
         runtime.in_order(rows.size(), [&](std::size_t i) {
             points.prefetch_after(rows, i);
-            const T* row = points.row(rows[i]);
-            std::size_t slot = hash(row) >> (64 - bits);
+            std::size_t slot = hash(points.row(rows[i], room.data())) >> (64 - bits);
             while (slots[slot] != kNoIndex &&
-                   std::memcmp(row, points.row(slots[slot]), d * sizeof(T)) != 0) {
+                   std::memcmp(points.bytes(rows[i]), points.bytes(slots[slot]),
+                               points.row_bytes()) != 0) {
                 slot = (slot + 1) & (slots.size() - 1);
             }
             if (slots[slot] == kNoIndex) {

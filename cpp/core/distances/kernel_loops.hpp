@@ -21,70 +21,150 @@ KERNEL inline void store(T* to, Vector<T> vector) {
     std::memcpy(to, &vector, sizeof vector);
 }
 
+#if defined(__GNUC__)
 template <class T>
-KERNEL void multiply(const Product<T>& given) {
-    const Product<T> p = given;
-    for (std::size_t column = 0; column < p.columns; column += kWidth<T>) {
-        for (std::size_t row = 0; row < p.rows; row += kRows) {
-            Vector<T> sums[kRows][kVectors];
-            UNROLLED(r, kRows) UNROLLED(v, kVectors) sums[r][v] = Vector<T>{};
-            const T *left = p.left + row * p.left_row, *right = p.right + column;
-            for (std::size_t k = 0; k < p.depth; ++k) {
-                Vector<T> factors[kVectors];
-                UNROLLED(v, kVectors) factors[v] = load(right + k * p.right_row + v * kLanes<T>);
-                UNROLLED(r, kRows) {
-                    const T factor = left[r * p.left_row + k * p.left_step];
-                    UNROLLED(v, kVectors) sums[r][v] = sums[r][v] + factors[v] * factor;
-                }
+KERNEL inline Vector<T> magnitude(Vector<T> x) {
+    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+    return Vector<T>(Vector<Bits>(x) & std::numeric_limits<Bits>::max());
+}
+template <class T>
+KERNEL inline Vector<T> greatest(Vector<T> x, Vector<T> y) {
+    return x > y ? x : y;
+}
+// The compiler cannot tell that this is the same pointer.
+template <class T>
+KERNEL inline const T* opaque(const T* pointer) {
+    __asm__ volatile("" : "+r"(pointer));
+    return pointer;
+}
+#else
+template <class T>
+const T* opaque(const T* pointer) {
+    return pointer;
+}
+template <class T>
+Vector<T> magnitude(Vector<T> x) {
+    UNROLLED(i, kLanes<T>) x[i] = std::abs(x[i]);
+    return x;
+}
+template <class T>
+Vector<T> greatest(Vector<T> x, Vector<T> y) {
+    UNROLLED(i, kLanes<T>) x[i] = std::max(x[i], y[i]);
+    return x;
+}
+#endif
+
+template <class T>
+using Sums = Vector<T>[kRows][kVectors];
+
+// Adds the terms of some coordinates, for kRows points of `left` and kWidth of `right`.
+template <Term kTerm, class T>
+KERNEL inline void add_terms(const T* left, std::size_t left_row, std::size_t left_step,
+                             const T* right, std::size_t right_row, std::size_t count,
+                             Sums<T>& sums) {
+    for (std::size_t k = 0; k < count; ++k, left += left_step, right += right_row) {
+        UNROLLED(r, kRows) {
+            const T ours = left[r * left_row];
+            UNROLLED(v, kVectors) {
+                // A gap needs a register, and AVX2 has none to spare unless a vector is read anew.
+                const bool is_reread = kTerm != Term::product && kBytes < 64 && v + 1 == kVectors;
+                const Vector<T> theirs = load((is_reread ? opaque(right) : right) + v * kLanes<T>);
+                const Vector<T> gap = ours - theirs;
+                Vector<T>& sum = sums[r][v];
+                if constexpr (kTerm == Term::product) sum = sum + theirs * ours;
+                if constexpr (kTerm == Term::square) sum = sum + gap * gap;
+                if constexpr (kTerm == Term::magnitude) sum = sum + magnitude<T>(gap);
+                if constexpr (kTerm == Term::largest) sum = greatest<T>(sum, magnitude<T>(gap));
             }
-            T* out = p.out + row * p.out_row + column;
-            UNROLLED(r, kRows) {
-                UNROLLED(v, kVectors) store(out + r * p.out_row + v * kLanes<T>, sums[r][v]);
+        }
+    }
+}
+
+template <Term kTerm, class T>
+KERNEL void combine(const Product<T>& given) {
+    const Product<T> p = given;
+    for (std::size_t first = 0; first < p.depth; first += kLongestSum) {
+        for (std::size_t column = 0; column < p.columns; column += kWidth<T>) {
+            for (std::size_t row = 0; row < p.rows; row += kRows) {
+                Sums<T> sums;
+                UNROLLED(r, kRows) UNROLLED(v, kVectors) sums[r][v] = Vector<T>{};
+                add_terms<kTerm>(p.left + row * p.left_row + first * p.left_step, p.left_row,
+                                 p.left_step, p.right + first * p.right_row + column, p.right_row,
+                                 std::min(kLongestSum, p.depth - first), sums);
+                UNROLLED(r, kRows) UNROLLED(v, kVectors) {
+                    T* out = p.out + (row + r) * p.out_row + column + v * kLanes<T>;
+                    if (first == 0) {
+                        store(out, sums[r][v]);
+                    } else if (kTerm == Term::largest) {
+                        store(out, greatest<T>(sums[r][v], load(out)));
+                    } else {
+                        store(out, sums[r][v] + load(out));
+                    }
+                }
             }
         }
     }
 }
 
 template <class T>
-KERNEL inline void squares_by_differences(const T* rows, const T* tile, std::size_t d,
-                                          Vector<T> (&squares)[kRows][kVectors]) {
-    UNROLLED(r, kRows) UNROLLED(v, kVectors) squares[r][v] = Vector<T>{};
-    for (std::size_t j = 0; j < d; ++j) {
-        UNROLLED(r, kRows) UNROLLED(v, kVectors) {
-            const Vector<T> gap =
-                load(tile + j * kWidth<T> + v * kLanes<T>) - rows[r * (d + 2) + j];
-            squares[r][v] = squares[r][v] + gap * gap;
-        }
+void gaps(Norm norm, const Product<T>& product) {
+    if (norm == Norm::euclidean) combine<Term::square>(product);
+    if (norm == Norm::manhattan) combine<Term::magnitude>(product);
+    if (norm == Norm::chebyshev) combine<Term::largest>(product);
+}
+
+// For `count` coordinates of rows with `d`. A long sum is that of its halves.
+template <Term kTerm, class T>
+KERNEL void sum_by_halves(const T* rows, const T* tile, std::size_t d, std::size_t count,
+                          Sums<T>& out) {
+    if (count <= kLongestSum) {
+        Sums<T> sums;
+        UNROLLED(r, kRows) UNROLLED(v, kVectors) sums[r][v] = Vector<T>{};
+        add_terms<kTerm>(rows, d + 2, 1, tile, kWidth<T>, count, sums);
+        UNROLLED(r, kRows) UNROLLED(v, kVectors) out[r][v] = sums[r][v];
+        return;
+    }
+    const std::size_t parts = (count + kLongestSum - 1) / kLongestSum;
+    const std::size_t half = (count * (parts / 2) + parts - 1) / parts;
+    Sums<T> rest;
+    sum_by_halves<kTerm>(rows, tile, d, half, out);
+    sum_by_halves<kTerm>(rows + half, tile + half * kWidth<T>, d, count - half, rest);
+    UNROLLED(r, kRows) UNROLLED(v, kVectors) out[r][v] = out[r][v] + rest[r][v];
+}
+
+template <Term kTerm, Length kLength, class T>
+KERNEL inline void sum_terms(const T* rows, const T* tile, std::size_t d, Sums<T>& sums) {
+    if constexpr (kLength == Length::many) {
+        sum_by_halves<kTerm>(rows, tile, d, d, sums);
+    } else {
+        UNROLLED(r, kRows) UNROLLED(v, kVectors) sums[r][v] = Vector<T>{};
+        add_terms<kTerm>(rows, d + 2, 1, tile, kWidth<T>, d, sums);
     }
 }
 
 // Returns false if a square is so small beside the norms that it has lost too many digits.
-template <class T>
+template <Length kLength, class T>
 KERNEL inline bool half_squares_by_products(const T* rows, const T* tile, std::size_t d,
-                                            Vector<T> (&halves)[kRows][kVectors]) {
-    UNROLLED(r, kRows) UNROLLED(v, kVectors) {
-        halves[r][v] = load(tile + d * kWidth<T> + v * kLanes<T>) + rows[r * (d + 2) + d];
-    }
-    for (std::size_t j = 0; j < d; ++j) {
-        Vector<T> members[kVectors];
-        UNROLLED(v, kVectors) members[v] = load(tile + j * kWidth<T> + v * kLanes<T>);
-        UNROLLED(r, kRows) {
-            const T coordinate = rows[r * (d + 2) + j];
-            UNROLLED(v, kVectors) halves[r][v] = halves[r][v] - members[v] * coordinate;
-        }
-    }
+                                            T cancelled, Sums<T>& halves) {
+    sum_terms<Term::product, kLength>(rows, tile, d, halves);
     Vector<T> margin{};
     UNROLLED(r, kRows) {
+        const T norm = rows[r * (d + 2) + d];
+        UNROLLED(v, kVectors) {
+            halves[r][v] = load(tile + d * kWidth<T> + v * kLanes<T>) + norm - halves[r][v];
+        }
         const Vector<T> smallest = least(least(halves[r][0], halves[r][1]), halves[r][2]);
-        margin = least(margin, smallest - kCancelled<T> * rows[r * (d + 2) + d]);
+        margin = least(margin, smallest - cancelled * norm);
     }
     return !any_negative(margin);
 }
 
-template <class T, bool kDirect, bool kBothEnds>
+template <class T, Length kLength, bool kBothEnds>
 KERNEL void add_distances(const DistanceBlock<T>& block) {
+    constexpr bool kDirect = kLength == Length::few;
     const std::size_t d = block.d, tile_size = (d + 2) * kWidth<T>;
     const double factor = (kDirect ? 1 : std::numbers::sqrt2) / kRootTimes<T>;
+    const T cancelled = cancelled_share<T>(d);
     T by_member[kBothEnds ? kMostTilesAtOnce * kWidth<T> : 1];
     if (kBothEnds) std::memset(by_member, 0, block.n_tiles * kWidth<T> * sizeof(T));
     for (std::size_t row = 0; row < block.n_rows; row += kRows) {
@@ -92,11 +172,12 @@ KERNEL void add_distances(const DistanceBlock<T>& block) {
         T by_row[kRows][kLanes<T>] = {};
         for (std::size_t t = 0; t < block.n_tiles; ++t) {
             const T* tile = block.tiles + t * tile_size;
-            Vector<T> found[kRows][kVectors];
+            Sums<T> found;
             if (kDirect) {
-                squares_by_differences(rows, tile, d, found);
-            } else if (!half_squares_by_products(rows, tile, d, found)) [[unlikely]] {
-                squares_by_differences(rows, tile, d, found);
+                sum_terms<Term::square, kLength>(rows, tile, d, found);
+            } else if (!half_squares_by_products<kLength>(rows, tile, d, cancelled, found))
+                [[unlikely]] {
+                sum_terms<Term::square, kLength>(rows, tile, d, found);
                 UNROLLED(r, kRows) UNROLLED(v, kVectors) found[r][v] = found[r][v] * T(0.5);
             }
             UNROLLED(r, kRows) {
@@ -127,14 +208,18 @@ KERNEL void add_distances(const DistanceBlock<T>& block) {
     }
 }
 
-template <class T>
-void add_any_distances(const DistanceBlock<T>& block) {
-    if (block.d <= kMostDirectCoordinates) {
-        (block.by_member ? add_distances<T, true, true> : add_distances<T, true, false>)(block);
-    } else {
-        (block.by_member ? add_distances<T, false, true> : add_distances<T, false, false>)(block);
-    }
+template <class T, Length kLength>
+void add_at_length(const DistanceBlock<T>& block) {
+    (block.by_member ? add_distances<T, kLength, true> : add_distances<T, kLength, false>)(block);
 }
 
 template <class T>
-constexpr Kernels<T> kKernels{kRows, kWidth<T>, multiply<T>, add_any_distances<T>};
+void add_any_distances(const DistanceBlock<T>& block) {
+    if (block.d <= kMostDirectCoordinates) return add_at_length<T, Length::few>(block);
+    if (block.d <= kLongestSum) return add_at_length<T, Length::medium>(block);
+    add_at_length<T, Length::many>(block);
+}
+
+template <class T>
+constexpr Kernels<T> kKernels{kRows, kWidth<T>, combine<Term::product, T>, add_any_distances<T>,
+                              gaps<T>};

@@ -2,8 +2,11 @@
 #include "distances/kernels.hpp"
 
 #include <cmath>
+#include <cstdint>
 #include <cstring>
+#include <limits>
 #include <numbers>
+#include <type_traits>
 
 #include "base/cpu.hpp"
 
@@ -23,10 +26,19 @@
 namespace clustermetrics {
 namespace {
 
-// A square below this share of the squared norm is redone by differences. Above it, rounding moves
-// a distance by some 1e-6 of the norm in float, and 1e-11 in double.
+// A square below this share of the squared norm is redone by differences. Above it, a sum of so
+// many terms moves a distance by at most 5e-6 of the norm in float, and 1e-10 in double.
 template <class T>
-constexpr T kCancelled = sizeof(T) == 4 ? T(0x1p-7) : T(0x1p-30);
+T cancelled_share(std::size_t terms) {
+    if (sizeof(T) == 8) return T(0x1p-30);
+    const T root = static_cast<T>(std::min(terms, kLongestSum)) / 280;
+    return std::max(T(0x1p-7), root * root);
+}
+
+// What a pair of coordinates adds to a sum.
+enum class Term { product, square, magnitude, largest };
+// How `add_distances` finds the squares: see kMostDirectCoordinates and kLongestSum.
+enum class Length { few, medium, many };
 
 #if defined(__GNUC__)
 template <class T, std::size_t kSize>
@@ -49,7 +61,9 @@ struct VectorOf {
         UNROLLED(i, kSize / sizeof(T)) result.lanes[i] = lanes[i] sign at(other, i); \
         return result;                                                               \
     }
-        BY_LANE(+) BY_LANE(-) BY_LANE(*)
+        BY_LANE(+) BY_LANE(-) BY_LANE(*) friend Type operator-(T scalar, const Type& vector) {
+            return vector * T{-1} + scalar;
+        }
     };
 };
 #endif

@@ -1,8 +1,9 @@
-// The two loops that do nearly all the arithmetic, compiled for each width of vector.
+// The loops that do nearly all the arithmetic, compiled for each width of vector.
 //
 // Each keeps a block of `rows` by `width` results in registers. Callers pad to whole blocks.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace clustermetrics {
@@ -13,6 +14,16 @@ inline constexpr std::size_t kWidestTile = 48;
 inline constexpr std::size_t kMostDirectCoordinates = 8;
 // Sums are kept in the points' own type within one call, which these keep short.
 inline constexpr std::size_t kMostRowsAtOnce = 240, kMostTilesAtOnce = 32;
+
+// Equal terms round alike, so the error of a sum grows with its length. Longer ones go in parts.
+inline constexpr std::size_t kLongestSum = 128;
+
+// The roundings that a term of a `Product` goes through.
+constexpr std::size_t roundings_in_product(std::size_t depth) {
+    return std::min(depth, kLongestSum) + depth / kLongestSum;
+}
+
+enum class Norm { euclidean, manhattan, chebyshev };
 
 // out = left * right, where left(i, k) = left[i * left_row + k * left_step].
 template <class T>
@@ -44,6 +55,9 @@ struct Kernels {
     std::size_t rows, width;
     void (*multiply)(const Product<T>&);
     void (*add_distances)(const DistanceBlock<T>&);
+    // As `multiply`, with the norm of each difference in place of the dot product. The Euclidean
+    // norm is squared.
+    void (*gaps)(Norm, const Product<T>&);
 };
 
 // For the widest vectors that `vector_level` allows.

@@ -1,6 +1,5 @@
 #include "distances/moments.hpp"
 
-#include <bit>
 #include <utility>
 
 namespace clustermetrics {
@@ -33,13 +32,13 @@ public:
         };
         if (size_++ == 0) {
             anchor_ = row;
-            zeros_ = points_.load(row, first_) == 0;
+            zeros_ = !points_.load(row, first_);
             std::fill_n(sums_, 2 * d, 0.0);
-        } else if (points_.unit) {
-            zeros_ += points_.load(row, scratch) == 0;
+        } else if (points_.unit || !points_.is_native()) {
+            zeros_ += !points_.load(row, scratch);
             add_gaps(scratch, 1);
         } else {
-            add_gaps(points_.row(row), points_.scale);
+            add_gaps(points_.row(row, nullptr), points_.scale);
         }
     }
 
@@ -107,52 +106,30 @@ void add_in_order(const Coordinates<T>& points, Codes codes, Moments& found, Run
 template <class T>
 void add_by_cluster(const Coordinates<T>& points, const Members& members, Moments& found,
                     Runtime& runtime) {
-    constexpr std::size_t kClustersPerTask = 8;
     const std::size_t d = points.d, clusters = members.clusters();
-    runtime.for_tasks(ceil_div(clusters, kClustersPerTask), runtime.workers_for(points.size * d),
-                      [&](std::size_t task, unsigned) {
-                          Buffer<double> room((Part<T>::kRows + 1) * d);
-                          for (std::size_t c = task * kClustersPerTask;
-                               c < std::min(clusters, (task + 1) * kClustersPerTask); ++c) {
-                              const Rows rows = members.of(c);
-                              for (std::size_t begin = 0; begin < rows.size(); begin += kSegment) {
-                                  if (begin != 0) runtime.check();
-                                  vectorized([&, scratch = room.data()] {
-                                      Part<T> part(points, scratch + d);
-                                      for (std::size_t i = begin;
-                                           i < std::min(rows.size(), begin + kSegment); ++i) {
-                                          points.prefetch_after(members.all(),
-                                                                members.start(c) + i);
-                                          part.add(rows[i], scratch);
-                                      }
-                                      part.merge_into(found, c, scratch);
-                                  });
-                              }
-                          }
-                      });
+    const auto add_segment = [&](std::size_t cluster, std::size_t begin, double* room) {
+        Part<T> part(points, room + d);
+        for (std::size_t i = begin; i < std::min(members.start(cluster + 1), begin + kSegment);
+             ++i) {
+            points.prefetch_after(members.all(), i);
+            part.add(members.all()[i], room);
+        }
+        part.merge_into(found, cluster, room);
+    };
+    const std::size_t mean_cost = ceil_div(points.size * d, clusters);
+    for_costly_ranges(clusters, mean_cost, runtime, [&](std::size_t first, std::size_t last) {
+        Buffer<double> room((Part<T>::kRows + 1) * d);
+        for (std::size_t c = first; c < last; ++c) {
+            for (std::size_t begin = members.start(c); begin < members.start(c + 1);
+                 begin += kSegment) {
+                if (begin != members.start(c)) runtime.check();
+                vectorized([&] { add_segment(c, begin, room.data()); });
+            }
+        }
+    });
 }
 
 }  // namespace
-
-template <class T>
-double largest_magnitude(std::span<const T> values, Runtime& runtime) {
-    // Without its sign a float orders as its bits do, with NaN above infinity.
-    using Bits = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
-    const unsigned workers = runtime.workers_for(values.size() / 8);
-    std::vector<Bits> largest(workers, 0);
-    runtime.for_ranges(values.size(), workers, [&](auto begin, auto end, unsigned worker) {
-        const Bits found = vectorized([=] {
-            Bits most = 0;
-            for (std::size_t i = begin; i < end; ++i) {
-                most = std::max(most,
-                                std::bit_cast<Bits>(values[i]) & std::numeric_limits<Bits>::max());
-            }
-            return most;
-        });
-        if (found > largest[worker]) largest[worker] = found;
-    });
-    return std::bit_cast<T>(*std::max_element(largest.begin(), largest.end()));
-}
 
 template <class T>
 Moments moments_of(const Coordinates<T>& points, Codes codes, std::size_t clusters,
@@ -185,24 +162,24 @@ Moments moments_of(const Coordinates<T>& points, Codes codes, std::size_t cluste
 template <class T>
 Buffer<double> distances_to_centroids(const Coordinates<T>& points, Codes codes,
                                       const Centroids<T>& centroids, Runtime& runtime) {
-    const std::size_t d = points.d, step = ceil_div(Runtime::kTaskSize, d);
+    const std::size_t d = points.d;
     Buffer<double> distances(codes.size()), sums(centroids.count(), 0.0);
-    runtime.for_tasks(ceil_div(codes.size(), step), runtime.workers_for(codes.size() * d),
-                      [&](std::size_t task, unsigned) {
-                          vectorized([=, out = distances.data(), scale = points.scale] {
-                              for (std::size_t i = task * step;
-                                   i < std::min(codes.size(), (task + 1) * step); ++i) {
-                                  points.prefetch_after(i);
-                                  if (codes[i] == kNoIndex) continue;
-                                  const T *row = points.row(i),
-                                          *anchor = centroids.anchor(codes[i]);
-                                  const double* offset = centroids.offset(codes[i]);
-                                  out[i] = std::sqrt(sum_over(d, [=](std::size_t j) {
-                                      return square(row[j] * scale - anchor[j] * scale - offset[j]);
-                                  }));
-                              }
-                          });
-                      });
+    for_costly_ranges(codes.size(), d, runtime, [&](std::size_t begin, std::size_t end) {
+        Buffer<T> rooms(points.is_native() ? 0 : 2 * d);
+        T *const room = rooms.data(), *const other_room = room + rooms.size() / 2;
+        vectorized([=, out = distances.data(), scale = points.scale] {
+            for (std::size_t i = begin; i < end; ++i) {
+                points.prefetch_after(i);
+                if (codes[i] == kNoIndex) continue;
+                const T *row = points.row(i, room),
+                        *anchor = centroids.anchor(codes[i], other_room);
+                const double* offset = centroids.offset(codes[i]);
+                out[i] = std::sqrt(sum_over(d, [=](std::size_t j) {
+                    return square(row[j] * scale - anchor[j] * scale - offset[j]);
+                }));
+            }
+        });
+    });
     runtime.in_order(codes.size(), [&](std::size_t i) {
         if (codes[i] != kNoIndex) sums[codes[i]] += distances[i];
     });
@@ -231,7 +208,6 @@ double squares_between(const Centroids<T>& centroids, Runtime& runtime) {
 }
 
 #define INSTANTIATE(T)                                                                \
-    template double largest_magnitude(std::span<const T>, Runtime&);                  \
     template Moments moments_of(const Coordinates<T>&, Codes, std::size_t, Runtime&); \
     template Buffer<double> distances_to_centroids(const Coordinates<T>&, Codes,      \
                                                    const Centroids<T>&, Runtime&);    \

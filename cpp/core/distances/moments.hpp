@@ -15,10 +15,6 @@ struct Moments {
     Buffer<double> variances;  // for unit rows, plus the share of the rows that are zero
 };
 
-// The largest magnitude, which is NaN or infinity if some value is.
-template <class T>
-double largest_magnitude(std::span<const T> values, Runtime& runtime);
-
 // No cluster may be empty.
 template <class T>
 Moments moments_of(const Coordinates<T>& points, Codes codes, std::size_t clusters,

@@ -90,31 +90,25 @@ MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Cent
 
     const Candidates<T> likely = likely_nearest(points, codes, rows, centroids, 0, runtime);
     MeanDistances found(codes.size());
-    const std::size_t step = ceil_div(Runtime::kTaskSize, d);
-    runtime.for_tasks(ceil_div(rows.size(), step), runtime.workers_for(rows.size() * d),
-                      [&](std::size_t task, unsigned) {
-                          Buffer<double> scratch(2 * d);
-                          vectorized([&, point = scratch.data()] {
-                              for (std::size_t i = task * step;
-                                   i < std::min(rows.size(), (task + 1) * step); ++i) {
-                                  const Index row = rows[i];
-                                  const double size = centroids.sizes[codes[row]];
-                                  const bool is_zero = points.load(row, point) == 0;
-                                  const double own = mean_square(point, codes[row], point + d);
-                                  found.own[row] = size > 1 ? own * size / (size - 1) : 0;
-                                  found.nearest[row] =
-                                      likely.clusters[i] == kNoIndex
-                                          ? std::numeric_limits<double>::infinity()
-                                          : mean_square(point, likely.clusters[i], point + d);
-                                  // A row of zeros has no direction, and is equally far from all.
-                                  if (is_zero) found.own[row] = found.nearest[row] = 0;
-                              }
-                          });
-                      });
+    for_costly_ranges(rows.size(), d, runtime, [&](std::size_t begin, std::size_t end) {
+        Buffer<double> scratch(2 * d);
+        vectorized([&, point = scratch.data()] {
+            for (std::size_t i = begin; i < end; ++i) {
+                const Index row = rows[i], own = codes[row], other = likely.clusters[i];
+                // A row of zeros has no direction, and is equally far from all.
+                const bool is_zero = !points.load(row, point);
+                const double size = centroids.sizes[own];
+                const double sum = is_zero ? 0 : size * mean_square(point, own, point + d);
+                found.set_own(row, sum, static_cast<std::size_t>(size));
+                if (other == kNoIndex) continue;
+                found.nearest.offer(row, other, is_zero ? 0 : mean_square(point, other, point + d));
+            }
+        });
+    });
 
     Buffer<Index> doubtful;
     runtime.in_order(rows.size(), [&](std::size_t i) {
-        if (likely.runners_up[i] < rounded_up<T>(found.nearest[rows[i]]))
+        if (likely.runners_up[i] < rounded_up<T>(found.nearest.means[rows[i]]))
             doubtful.push_back(rows[i]);
     });
     if (doubtful.empty()) return found;
@@ -123,17 +117,19 @@ MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Cent
             T limits[kLanes] = {};
             const Index* own = &doubtful[tile.first];
             for (std::size_t lane = 0; lane < tile.count; ++lane) {
-                limits[lane] = rounded_up<T>(found.nearest[own[lane]]);
+                limits[lane] = rounded_up<T>(found.nearest.means[own[lane]]);
             }
             tile.for_targets([&](Index cluster, const T* bounds) {
                 const auto variance = static_cast<T>(centroids.variances[cluster]);
                 tile.for_lanes_that(
                     [&](std::size_t lane) { return bounds[lane] + variance < limits[lane]; },
                     [&](std::size_t lane) {
-                        double &nearest = found.nearest[own[lane]], *point = tile.scratch();
+                        const double& nearest = found.nearest.means[own[lane]];
+                        double* point = tile.scratch();
                         if (cluster == codes[own[lane]] || nearest == 0) return;
                         points.load(own[lane], point);
-                        nearest = std::min(nearest, mean_square(point, cluster, point + d));
+                        found.nearest.offer(own[lane], cluster,
+                                            mean_square(point, cluster, point + d));
                         limits[lane] = rounded_up<T>(nearest);
                     });
             });
@@ -176,31 +172,37 @@ void visit_small_within(const Coordinates<T>& points, Codes codes, Rows rows,
     Screen<T> screen(centroids);
     const auto find = [&](auto& tile, auto& out) {
         std::vector<T> means;  // of the visits
-        // Each distance lies at most `doubt` above its bound, so a mean also lowers the limit.
-        T limit[kLanes] = {}, doubt[kLanes], sums[kLanes] = {};
-        const T largest = screen.largest_norm();
+        // A mean of bounds is nearly the mean itself, so it also lowers the limit.
+        constexpr T kFar = std::numeric_limits<T>::max();
+        T limit[kLanes] = {}, sums[kLanes] = {}, shortest[kLanes];
+        std::fill_n(shortest, kLanes, kFar);
         for (std::size_t lane = 0; lane < tile.count; ++lane) {
             limit[lane] = rounded_up<T>(limits[tile.first + lane]);
-            const T norms = std::max(tile.norms[lane] + largest, T{0});
-            doubt[lane] = std::sqrt(2 * screen.looseness() * norms);
         }
+        const auto add_visit = [&](std::size_t lane, Index cluster, T mean) {
+            const auto query = static_cast<Index>(tile.first + lane);
+            if (codes[rows[query]] == cluster) return;
+            out.push_back({cluster, query});
+            means.push_back(mean);
+            // The slack of a square adds the most to the shortest distance.
+            const T slack = screen.slack(tile.norms[lane]), least = shortest[lane];
+            const T doubt = slack / (std::sqrt(square(least) + slack) + least);
+            limit[lane] = std::min(limit[lane], (mean + doubt) * screen.stretch());
+        };
         tile.for_targets([&](Index member, const T* bounds) {
             for (std::size_t lane = 0; lane < kLanes; ++lane) {
-                sums[lane] += std::sqrt(bounds[lane] > 0 ? bounds[lane] : 0);
+                const T distance = std::sqrt(bounds[lane] > 0 ? bounds[lane] : 0);
+                sums[lane] += distance;
+                shortest[lane] = distance < shortest[lane] ? distance : shortest[lane];
             }
             const Index cluster = codes[member];
             if (member != members.of(cluster).back()) return;
             const T share = 1 / static_cast<T>(members.size(cluster));
-            tile.for_lanes_that([&](std::size_t lane) { return sums[lane] * share < limit[lane]; },
-                                [&](std::size_t lane) {
-                                    const auto query = static_cast<Index>(tile.first + lane);
-                                    if (codes[rows[query]] == cluster) return;
-                                    out.push_back({cluster, query});
-                                    means.push_back(sums[lane] * share);
-                                    const T most = sums[lane] * share + doubt[lane];
-                                    limit[lane] = std::min(limit[lane], most);
-                                });
+            tile.for_lanes_that(
+                [&](std::size_t lane) { return sums[lane] * share < limit[lane]; },
+                [&](std::size_t lane) { add_visit(lane, cluster, sums[lane] * share); });
             std::fill_n(sums, kLanes, T{0});
+            std::fill_n(shortest, kLanes, kFar);
         });
         std::size_t kept = 0;
         for (std::size_t i = 0; i < out.size(); ++i) {

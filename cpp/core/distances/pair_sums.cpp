@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "distances/kernels.hpp"
+#include "sort/buckets.hpp"
 
 namespace clustermetrics {
 namespace {
@@ -30,8 +31,8 @@ public:
         if (d_ > kMostDirectCoordinates) centroids.split(cluster, centre_.data(), staged_.data());
     }
 
-    void add(const Coordinates<T>& from, Rows queries, const Coordinates<T>& to, Rows members,
-             double* by_query, double* by_member) {
+    void add(const Coordinates<T>& from, const Coordinates<T>& to, const PairJob& job) {
+        const Rows queries = job.queries, members = job.members;
         const std::size_t width = kernels_.width, tile_size = (d_ + 2) * width;
         const std::size_t step =
             width *
@@ -41,8 +42,8 @@ public:
             const std::size_t count = std::min(step, members.size() - begin);
             const std::size_t tiles = ceil_div(count, width);
             pack_tiles(to, members.subspan(begin), count);
-            if (by_member != by_query) {
-                measure(0, queries.size(), 0, tiles, by_member != nullptr);
+            if (job.ends != Ends::within) {
+                measure(0, queries.size(), 0, tiles, job.ends == Ends::both);
             } else {
                 measure(0, begin, 0, tiles, true);
                 for (std::size_t tile = 0; tile < tiles; ++tile) {
@@ -51,35 +52,45 @@ public:
                     measure(home, std::min(home + width, queries.size()), tile, 1, false);
                 }
             }
-            for (std::size_t i = 0; by_member && i < count; ++i)
-                by_member[begin + i] += of_members_[i];
+            for (std::size_t i = 0; job.ends != Ends::queries && i < count; ++i)
+                job.by_member[begin + i] += of_members_[i];
         }
-        for (std::size_t i = 0; i < queries.size(); ++i) by_query[i] += of_rows_[i];
+        for (std::size_t i = 0; i < queries.size(); ++i) job.by_query[i] += of_rows_[i];
     }
 
     // As `add`, for pairs so few that they would not fill the tiles.
-    void add_singly(const Coordinates<T>& from, Rows queries, const Coordinates<T>& to,
-                    Rows members, double* by_query, double* by_member) const {
-        vectorized([=, this, scale = static_cast<T>(to.scale)] {
-            for (std::size_t i = 0; i < queries.size(); ++i) {
-                from.prefetch_after(queries, i);
-                const T* query = from.row(queries[i]);
-                for (std::size_t k = 0; k < (by_query == by_member ? i : members.size()); ++k) {
-                    const T* member = to.row(members[k]);
-                    const double distance = std::sqrt(sum_over(d_, [=](std::size_t j) {
-                        return square(query[j] * scale - member[j] * scale);
-                    }));
-                    by_query[i] += distance * weight_of(members[k]);
-                    if (by_member) by_member[k] += distance * weight_of(queries[i]);
+    void add_singly(const Coordinates<T>& from, const Coordinates<T>& to, const PairJob& job) {
+        vectorized([=, this, room = staged_.data(), scale = static_cast<T>(to.scale)] {
+            for (std::size_t i = 0; i < job.queries.size(); ++i) {
+                from.prefetch_after(job.queries, i);
+                const T* query = from.row(job.queries[i], room);
+                const Rows members = job.ends == Ends::within ? job.members.first(i) : job.members;
+                for (std::size_t k = 0; k < members.size(); ++k) {
+                    const double distance =
+                        distance_between(query, to.row(members[k], room + d_), scale);
+                    job.by_query[i] += distance * weight_of(members[k]);
+                    if (job.ends == Ends::queries) continue;
+                    job.by_member[k] += distance * weight_of(job.queries[i]);
                 }
             }
         });
     }
 
 private:
+    double distance_between(const T* ours, const T* theirs, T scale) const {
+        constexpr std::size_t kStep = 8 * kLongestSum;  // since `sum_over` has many lanes
+        double squares = 0;
+        for (std::size_t first = 0; first < d_; first += kStep) {
+            squares += sum_over(std::min(kStep, d_ - first), [=](std::size_t j) {
+                return square(ours[first + j] * scale - theirs[first + j] * scale);
+            });
+        }
+        return std::sqrt(squares);
+    }
+
     void write(const Coordinates<T>& points, Rows rows, std::size_t place, T* out) const {
         points.prefetch_after(rows, place);
-        const T *row = points.row(rows[place]), *centre = centre_.data();
+        const T *row = points.row(rows[place], out), *centre = centre_.data();
         const auto scale = static_cast<T>(points.scale);
         for (std::size_t j = 0, d = d_; j < d; ++j) out[j] = row[j] * scale - centre[j];
         out[d_] = T(sum_over(d_, [=](std::size_t j) { return square<double>(out[j]); }) / 2);
@@ -177,12 +188,12 @@ Buffer<double> PairSums<T>::of_visits(std::span<const Visit> visits, const Coord
     Buffer<double> sums(visits.size(), 0.0);
     Buffer<Index> visitors(visits.size());
     runtime_.in_order(visits.size(), [&](std::size_t i) { visitors[i] = rows[visits[i].query]; });
-    std::vector<Job> jobs;
+    std::vector<PairJob> jobs;
     for (std::size_t begin = 0, end = 0; begin < visits.size(); begin = end) {
         const Index cluster = visits[begin].cluster;
         while (end < visits.size() && visits[end].cluster == cluster) ++end;
         const Rows own = Rows(visitors).subspan(begin, end - begin);
-        plan(jobs, {own, members_.of(cluster), cluster, &sums[begin], nullptr});
+        plan(jobs, {own, members_.of(cluster), cluster, Ends::queries, &sums[begin]});
         if (jobs.size() >= Runtime::kTaskSize) run(jobs, queries);
     }
     run(jobs, queries);
@@ -208,13 +219,13 @@ Buffer<double> PairSums<T>::of_members_visits(std::span<const Visit> visits, Cod
         return Rows(visitors).subspan(begin, at(members_.start(home + 1)) - begin);
     };
     const auto sums_of = [&](Rows some) { return sums.data() + (some.data() - visitors.data()); };
-    std::vector<Job> jobs, mutual;
+    std::vector<PairJob> jobs, mutual;
     std::deque<Buffer<Index>> stayers;
     for (std::size_t begin = 0, next = 0; next < visits.size();) {
         const Index host = visits[next].cluster, home = codes[visitors[next]];
         const auto plan_up_to = [&](std::size_t end) {
             const Rows some = Rows(visitors).subspan(begin, end - begin);
-            plan(jobs, {some, members_.of(host), host, sums_of(some), nullptr});
+            plan(jobs, {some, members_.of(host), host, Ends::queries, sums_of(some)});
         };
         std::size_t end = next;
         while (end < visits.size() && visits[end].cluster == host && codes[visitors[end]] == home)
@@ -231,9 +242,10 @@ Buffer<double> PairSums<T>::of_members_visits(std::span<const Visit> visits, Cod
             Buffer<Index>& rest = stayers.emplace_back();
             std::set_difference(all.begin(), all.end(), others.begin(), others.end(),
                                 std::back_inserter(rest));
-            plan(jobs, {guests, rest, host, sums_of(guests), nullptr});
+            plan(jobs, {guests, rest, host, Ends::queries, sums_of(guests)});
             if (home < host)
-                mutual.push_back({guests, others, host, sums_of(guests), sums_of(others)});
+                mutual.push_back(
+                    {guests, others, host, Ends::both, sums_of(guests), sums_of(others)});
         }
         next = end;
         if (end == visits.size() || visits[end].cluster != host) {
@@ -252,10 +264,11 @@ Buffer<double> PairSums<T>::of_members_visits(std::span<const Visit> visits, Cod
 template <class T>
 void PairSums<T>::add_between(std::span<const std::pair<Index, Index>> pairs, double* sums) {
     const auto sums_of = [&](Rows rows) { return sums + (rows.data() - members_.all().data()); };
-    std::vector<Job> wholes;
+    std::vector<PairJob> wholes;
     for (const auto& [first, second] : pairs) {
         const Rows ours = members_.of(first), theirs = members_.of(second);
-        wholes.push_back({ours, theirs, second, sums_of(ours), sums_of(theirs)});
+        const Ends ends = first == second ? Ends::within : Ends::both;
+        wholes.push_back({ours, theirs, second, ends, sums_of(ours), sums_of(theirs)});
         if (wholes.size() >= Runtime::kTaskSize) run_in_rounds(std::exchange(wholes, {}));
     }
     run_in_rounds(std::move(wholes));
@@ -263,78 +276,73 @@ void PairSums<T>::add_between(std::span<const std::pair<Index, Index>> pairs, do
 
 // Cuts a job that serves only its queries into blocks of them.
 template <class T>
-void PairSums<T>::plan(std::vector<Job>& jobs, const Job& whole) const {
+void PairSums<T>::plan(std::vector<PairJob>& jobs, const PairJob& whole) const {
     const std::size_t parts = ceil_div(whole.queries.size(), block_);
     for (std::size_t number = 0; number < parts; ++number) {
         const Rows part = part_of(whole.queries, number, parts);
         double* sums = whole.by_query + (part.data() - whole.queries.data());
-        jobs.push_back({part, whole.members, whole.cluster, sums, nullptr});
+        jobs.push_back({part, whole.members, whole.cluster, Ends::queries, sums});
     }
 }
 
 // For jobs that serve both ends. In each round every block meets one other, so no two threads add
 // to the same sums.
 template <class T>
-void PairSums<T>::run_in_rounds(std::vector<Job> wholes) {
+void PairSums<T>::run_in_rounds(std::vector<PairJob> wholes) {
     const auto blocks_of = [&](Rows rows) { return ceil_div(rows.size(), block_); };
-    std::vector<Job> jobs;
+    std::vector<PairJob> jobs;
     for (std::size_t round = 0; !wholes.empty(); ++round) {
-        for (const Job& whole : wholes) {
+        for (const PairJob& whole : wholes) {
             const std::size_t ours = blocks_of(whole.queries), theirs = blocks_of(whole.members);
             const std::size_t cycle = std::max(ours, theirs);
             for (std::size_t i = 0; i < ours; ++i) {
                 const std::size_t j = (round + cycle - i) % cycle;
-                if (j >= theirs || (whole.by_query == whole.by_member && j < i)) continue;
+                if (j >= theirs || (whole.ends == Ends::within && j < i)) continue;
                 const Rows queries = part_of(whole.queries, i, ours);
                 const Rows others = part_of(whole.members, j, theirs);
                 if (queries.empty() || others.empty()) continue;
-                jobs.push_back({queries, others, whole.cluster,
+                jobs.push_back({queries, others, whole.cluster, i == j ? whole.ends : Ends::both,
                                 whole.by_query + (queries.data() - whole.queries.data()),
                                 whole.by_member + (others.data() - whole.members.data())});
             }
         }
         run(jobs, points_);
-        std::erase_if(wholes, [&](const Job& whole) {
+        std::erase_if(wholes, [&](const PairJob& whole) {
             return std::max(blocks_of(whole.queries), blocks_of(whole.members)) <= round + 1;
         });
     }
 }
 
 template <class T>
-void PairSums<T>::run(std::vector<Job>& jobs, const Coordinates<T>& queries) {
-    const auto pairs_of = [](const Job& job) {
-        return job.queries.size() * job.members.size() / (job.by_query == job.by_member ? 2 : 1);
-    };
+void PairSums<T>::run(std::vector<PairJob>& jobs, const Coordinates<T>& queries) {
     std::size_t work = 0;
-    for (const Job& job : jobs) work += (pairs_of(job) + 8 * kWidestTile) * (points_.d + 8);
+    for (const PairJob& job : jobs) work += (job.pairs() + 8 * kWidestTile) * (points_.d + 8);
     // The largest go first, so that the threads end together.
-    std::sort(jobs.begin(), jobs.end(),
-              [&](auto& a, auto& b) { return pairs_of(a) > pairs_of(b); });
+    std::sort(jobs.begin(), jobs.end(), [&](auto& a, auto& b) { return a.pairs() > b.pairs(); });
     const unsigned workers = runtime_.workers_for(work, 2 * kProductsPerThread);
     std::vector<std::unique_ptr<Packer<T>>> packers(workers);
     runtime_.for_tasks(jobs.size(), workers, [&](std::size_t task, unsigned worker) {
         if (!packers[worker])
             packers[worker] = std::make_unique<Packer<T>>(points_.d, copies_, runtime_);
-        const Job& job = jobs[task];
+        const PairJob& job = jobs[task];
         Packer<T>& packer = *packers[worker];
         if (is_scant(job.queries.size(), job.members.size(), points_.d)) {
-            packer.add_singly(queries, job.queries, points_, job.members, job.by_query,
-                              job.by_member);
+            packer.add_singly(queries, points_, job);
         } else {
             packer.centre_on(centroids_, job.cluster);
-            packer.add(queries, job.queries, points_, job.members, job.by_query, job.by_member);
+            packer.add(queries, points_, job);
         }
-        progress_.done.fetch_add(pairs_of(job), std::memory_order_relaxed);
+        progress_.done.fetch_add(job.pairs(), std::memory_order_relaxed);
     });
     jobs.clear();
 }
 
 void sort_visits(Buffer<Visit>& visits, std::size_t clusters, Runtime& runtime) {
-    Buffer<std::size_t> next(clusters + 1, 0);
-    runtime.in_order(visits.size(), [&](std::size_t i) { ++next[visits[i].cluster + 1]; });
-    for (std::size_t c = 0; c < clusters; ++c) next[c + 1] += next[c];
-    Buffer<Visit> sorted(visits.size());
-    runtime.in_order(visits.size(), [&](auto i) { sorted[next[visits[i].cluster]++] = visits[i]; });
+    Buckets buckets(clusters);
+    runtime.in_order(visits.size(), [&](std::size_t i) { buckets.count(visits[i].cluster); });
+    Buffer<Visit> sorted(buckets.open());
+    runtime.in_order(visits.size(),
+                     [&](auto i) { sorted[buckets.place(visits[i].cluster)] = visits[i]; });
     visits = std::move(sorted);
 }
 

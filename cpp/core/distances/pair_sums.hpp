@@ -10,6 +10,24 @@
 
 namespace clustermetrics {
 
+// Which points a distance is added for.
+enum class Ends {
+    queries,
+    both,
+    within  // the queries are the members, and each pair is measured once
+};
+
+struct PairJob {
+    Rows queries, members;
+    Index cluster;  // of the members
+    Ends ends;
+    double *by_query, *by_member = nullptr;
+
+    std::size_t pairs() const {
+        return queries.size() * members.size() / (ends == Ends::within ? 2 : 1);
+    }
+};
+
 template <class T>
 class PairSums {
 public:
@@ -32,15 +50,9 @@ public:
     void add_between(std::span<const std::pair<Index, Index>> pairs, double* sums);
 
 private:
-    struct Job {
-        Rows queries, members;
-        Index cluster;
-        double *by_query, *by_member;  // the same, if the queries are the members
-    };
-
-    void plan(std::vector<Job>& jobs, const Job& whole) const;
-    void run_in_rounds(std::vector<Job> wholes);
-    void run(std::vector<Job>& jobs, const Coordinates<T>& queries);
+    void plan(std::vector<PairJob>& jobs, const PairJob& whole) const;
+    void run_in_rounds(std::vector<PairJob> wholes);
+    void run(std::vector<PairJob>& jobs, const Coordinates<T>& queries);
 
     const Coordinates<T>& points_;
     const Members& members_;

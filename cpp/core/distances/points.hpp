@@ -1,18 +1,14 @@
-// Points with coordinates, the members of each cluster, and the clusters' centroids.
+// The members of each cluster, the clusters' centroids, and the mean distances to them.
 #pragma once
 
 #include <atomic>
-#include <cmath>
 #include <numeric>
-#include <span>
 
 #include "base/buffer.hpp"
-#include "base/cpu.hpp"
-#include "base/runtime.hpp"
+#include "distances/coordinates.hpp"
 
 namespace clustermetrics {
 
-using Rows = std::span<const Index>;
 // The cluster of each point, or kNoIndex for one that is left out.
 using Codes = std::span<const Index>;
 
@@ -23,31 +19,19 @@ constexpr std::size_t round_up(std::size_t amount, std::size_t unit) {
     return ceil_div(amount, unit) * unit;
 }
 
+// Calls body(begin, end) on threads, for ranges of items that each cost so many multiply-adds.
+template <class Body>
+void for_costly_ranges(std::size_t items, std::size_t cost, Runtime& runtime, const Body& body) {
+    const std::size_t step = ceil_div(Runtime::kTaskSize, cost);
+    runtime.for_tasks(
+        ceil_div(items, step), runtime.workers_for(items * cost),
+        [&](std::size_t task, unsigned) { body(task * step, std::min(items, (task + 1) * step)); });
+}
+
 inline Buffer<Index> counted_up(std::size_t count) {
     Buffer<Index> rows(count);
     for (Index i = 0; i < count; ++i) rows[i] = i;
     return rows;
-}
-
-// The sum of term(j) for j in [0, count), in a fixed order that the compiler can vectorise.
-template <class Term>
-auto sum_over(std::size_t count, const Term& term) {
-    using Sum = decltype(term(count));
-    constexpr std::size_t kLanes = 16;
-    Sum sum = 0;
-    std::size_t j = 0;
-    if (count >= kLanes) {
-        Sum lanes[kLanes] = {};
-        for (; j + kLanes <= count; j += kLanes) {
-            for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] += term(j + lane);
-        }
-        // Written out, since compilers vectorise no loop whose bound changes.
-        for (std::size_t lane = 0; lane < 8; ++lane) lanes[lane] += lanes[lane + 8];
-        for (std::size_t lane = 0; lane < 4; ++lane) lanes[lane] += lanes[lane + 4];
-        sum = (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
-    }
-    for (; j < count; ++j) sum += term(j);
-    return sum;
 }
 
 // Rows are transposed so many at a time, which fill a line of the cache.
@@ -60,66 +44,6 @@ void transpose(const T* rows, std::size_t count, std::size_t size, T* tile, std:
         for (std::size_t i = 0; i < count; ++i) tile[j * width + i] = rows[i * size + j];
     }
 }
-
-template <class T>
-constexpr T square(T value) {
-    return value * value;
-}
-
-// The caller's rows, read in place. `scale` is a power of two that keeps every square in range.
-template <class T>
-struct Coordinates {
-    static constexpr std::size_t kAhead = 8;  // rows between a prefetch and its use
-
-    const T* data;
-    std::size_t size, d;
-    double scale;
-    bool unit;  // each row is brought to length 1, or stays 0, in place of the scale
-
-    const T* row(std::size_t point) const { return data + point * d; }
-
-    // Rows of a cluster lie apart, where the processor would not look ahead by itself.
-    void prefetch_after(Rows rows, std::size_t place) const {
-        if (place + kAhead < rows.size()) prefetch_row(rows[place + kAhead]);
-    }
-
-    // Even in order, it does not look far enough.
-    void prefetch_after(std::size_t point) const {
-        if (point + 2 * kAhead < size) prefetch_row(point + 2 * kAhead);
-    }
-
-    void prefetch_row(std::size_t point) const {
-        constexpr std::size_t kLine = 64 / sizeof(T), kMostLines = 32;
-        const T* ahead = row(point);
-        for (std::size_t j = 0; j < std::min(d, kMostLines * kLine); j += kLine)
-            prefetch(ahead + j);
-        prefetch(ahead + d - 1);
-    }
-
-    // The factor on each coordinate, which is 0 for a unit row of zeros.
-    double load(std::size_t point, double* out) const {
-        const T* from = row(point);
-        double factor = scale;
-        if (unit) {
-            const double norm = sum_over(d, [=](std::size_t j) { return square<double>(from[j]); });
-            if (!(norm > 0x1p-900 && norm < 0x1p900)) return load_extreme(from, out);
-            factor = 1 / std::sqrt(norm);
-        }
-        for (std::size_t j = 0, count = d; j < count; ++j) out[j] = from[j] * factor;
-        return factor;
-    }
-
-private:
-    double load_extreme(const T* from, double* out) const {
-        double largest = 0;
-        for (std::size_t j = 0; j < d; ++j) largest = std::max<double>(largest, std::abs(from[j]));
-        for (std::size_t j = 0; j < d; ++j) out[j] = largest == 0 ? 0 : from[j] / largest;
-        if (largest == 0) return 0;
-        const double norm = std::sqrt(sum_over(d, [=](std::size_t j) { return square(out[j]); }));
-        for (std::size_t j = 0; j < d; ++j) out[j] /= norm;
-        return 1;
-    }
-};
 
 // Positions sorted by their cluster, and ascending within it.
 class Members {
@@ -174,7 +98,7 @@ struct Centroids {
     std::span<const double> variances;  // the mean squared distance of the members
 
     std::size_t count() const { return sizes.size(); }
-    const T* anchor(std::size_t c) const { return anchors.row(anchor_rows[c]); }
+    const T* anchor(std::size_t c, T* room) const { return anchors.row(anchor_rows[c], room); }
     const double* offset(std::size_t c) const { return offsets + offset_rows[c] * anchors.d; }
 
     // Writes the centroid less `origin`.
@@ -194,21 +118,43 @@ struct Centroids {
     // As the sum of two numbers of the points' type.
     void split(std::size_t c, T* high, T* low) const {
         const double* rest = offset(c);
+        const T* own = anchor(c, high);
         for (std::size_t j = 0; j < anchors.d; ++j) {
-            const double scaled = anchor(c)[j] * anchors.scale;
+            const double scaled = own[j] * anchors.scale;
             high[j] = static_cast<T>(scaled + rest[j]);
             low[j] = static_cast<T>((scaled - high[j]) + rest[j]);
         }
     }
 };
 
-// For each point asked about, its mean distance to the rest of its cluster, and to the nearest
-// other cluster. The first is 0 for a singleton, and both are NaN for a point that is left out.
+// For each point, the other cluster at the least mean distance so far.
+struct Nearest {
+    Buffer<double> means;
+    Buffer<Index> clusters;
+
+    explicit Nearest(std::size_t count)
+        : means(count, std::numeric_limits<double>::infinity()), clusters(count, kNoIndex) {}
+
+    void offer(std::size_t point, Index cluster, double mean) {
+        if (std::pair(mean, cluster) >= std::pair(means[point], clusters[point])) return;
+        means[point] = mean;
+        clusters[point] = cluster;
+    }
+};
+
+// For each point asked about, its mean distance to the rest of its cluster, and the nearest other
+// cluster. The first is 0 for a singleton, and NaN for a point that is left out.
 struct MeanDistances {
-    Buffer<double> own, nearest;
+    Buffer<double> own;
+    Nearest nearest;
 
     explicit MeanDistances(std::size_t count)
-        : own(count, std::numeric_limits<double>::quiet_NaN()), nearest(own) {}
+        : own(count, std::numeric_limits<double>::quiet_NaN()), nearest(count) {}
+
+    // From the sum over all the members, among which is the point itself.
+    void set_own(std::size_t point, double sum, std::size_t size) {
+        own[point] = size > 1 ? sum / static_cast<double>(size - 1) : 0;
+    }
 };
 
 // The pairs of points that a long job has measured, and how many it expects to.

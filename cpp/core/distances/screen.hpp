@@ -3,6 +3,8 @@
 // |x - t|^2 = |x|^2 + |t|^2 - 2 x.t cancels where both lie far from the origin. So the norms are
 // shrunk by the most that rounding can add, and no result is taken from here: a screen only says
 // which pairs need no closer look. The origin is a median of the centroids, which no outlier moves.
+// Where the targets crowd far from it, so that products cannot tell them apart, the screen takes
+// differences, which are slower on some processors.
 #pragma once
 
 #include <optional>
@@ -21,6 +23,12 @@ public:
 
     class Tile;
 
+    // A bound is `of_result` times what the kernel gives, plus `of_norms` times the squared norms.
+    struct Margins {
+        bool by_differences;
+        T of_result, of_norms, stretch, slack;
+    };
+
     explicit Screen(const Centroids<T>& centroids)
         : d_(centroids.anchors.d), origin_(d_, 0.0), kernels_(kernels<T>()) {
         constexpr std::size_t kMostSampled = 7;
@@ -38,8 +46,11 @@ public:
 
     const double* origin() const { return origin_.data(); }
 
-    // The most by which a bound falls short, as a share of the two squared norms.
-    T looseness() const { return 2 * static_cast<T>(d_ + 16) * std::numeric_limits<T>::epsilon(); }
+    // A distance is at most `stretch` times the root of its bound plus `slack`.
+    T stretch() const { return margins_.stretch; }
+    T slack(T query_norm) const {
+        return margins_.slack * (query_norm + largest_norm_) + 3 * underflow();
+    }
 
     // For `set_targets` and `scan`.
     auto loader(const Coordinates<T>& points, Rows rows) const {
@@ -60,14 +71,16 @@ public:
         vectorized([&] {
             for (std::size_t i = 0; i < norms_.size(); ++i) {
                 load(i, point.data());
-                norms_[i] = shrunk_norm(point.data());
-                for (std::size_t j = 0; j < d_; ++j) targets_[i * d_ + j] = T(-2 * point[j]);
+                norms_[i] = squared_norm(point.data());
+                for (std::size_t j = 0; j < d_; ++j) targets_[i * d_ + j] = T(point[j]);
             }
         });
+        largest_norm_ = *std::max_element(norms_.begin(), norms_.end());
+        margins_ = of_products();
+        if (are_crowded(load)) margins_ = of_differences();
     }
 
     std::size_t n_targets() const { return norms_.size(); }
-    T largest_norm() const { return *std::max_element(norms_.begin(), norms_.end()); }
 
     // Calls visit(tile) on the queries in [begin, end), kQueries at a time and on several threads.
     template <class Load, class Visit>
@@ -112,7 +125,7 @@ public:
             double* point = scratch();
             for (std::size_t lane = 0; lane < count; ++lane) {
                 load(first + lane, point);
-                norms[lane] = screen_.shrunk_norm(point);
+                norms[lane] = screen_.squared_norm(point);
                 const std::size_t place = lane % kStaged;
                 for (std::size_t j = 0; j < d; ++j) staged_[place * d + j] = T(point[j]);
                 if (place + 1 < kStaged && lane + 1 < count) continue;
@@ -128,17 +141,21 @@ public:
             const std::size_t d = screen_.d_, total = screen_.n_targets();
             alignas(64) T products[kRows][kQueries];
             alignas(64) T own_norms[kQueries];
-            std::copy_n(norms, kQueries, own_norms);
+            const Margins margins = screen_.margins_;
+            for (std::size_t lane = 0; lane < kQueries; ++lane) {
+                own_norms[lane] = margins.of_norms * norms[lane] - screen_.underflow();
+            }
             for (std::size_t begin = 0; begin < total; begin += kRows) {
                 const std::size_t rows = std::min(kRows, total - begin);
-                screen_.kernels_.multiply({&screen_.targets_[begin * d], d, 1, queries_.data(),
-                                           kQueries, products[0], kQueries,
-                                           round_up(rows, screen_.kernels_.rows), kQueries, d});
+                screen_.combine({&screen_.targets_[begin * d], d, 1, queries_.data(), kQueries,
+                                 products[0], kQueries, round_up(rows, screen_.kernels_.rows),
+                                 kQueries, d});
                 for (std::size_t row = 0; row < rows; ++row) {
-                    const T norm = screen_.norms_[begin + row];
+                    const T norm = margins.of_norms * screen_.norms_[begin + row];
                     alignas(64) T bounds[kQueries];
                     for (std::size_t lane = 0; lane < kQueries; ++lane) {
-                        bounds[lane] = products[row][lane] + (own_norms[lane] + norm);
+                        bounds[lane] =
+                            margins.of_result * products[row][lane] + (own_norms[lane] + norm);
                     }
                     body(screen_.names_[begin + row], bounds);
                 }
@@ -162,10 +179,48 @@ public:
     };
 
 private:
-    T shrunk_norm(const double* point) const {
-        const double norm = sum_over(d_, [=](std::size_t j) { return square(point[j]); });
-        const double underflow = static_cast<double>(d_) * std::numeric_limits<T>::min();
-        return static_cast<T>(norm * (1 - looseness() / 2) - underflow);
+    static constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
+
+    T squared_norm(const double* point) const {
+        return static_cast<T>(sum_over(d_, [=](std::size_t j) { return square(point[j]); }));
+    }
+
+    T rounding() const { return static_cast<T>(roundings_in_product(d_) + 16) * kEpsilon; }
+    T underflow() const { return 2 * static_cast<T>(d_) * std::numeric_limits<T>::min(); }
+
+    Margins of_products() const {
+        return {false, -2, 1 - rounding(), 1 + 2 * rounding(), 4 * rounding()};
+    }
+
+    // Rounding the coordinates moves a distance D by some e, and (D - e)^2 >= (1 - s) D^2 - e^2 / s
+    // for any share s.
+    Margins of_differences() const {
+        const T share = std::sqrt(kEpsilon), lost = share + rounding();
+        const T of_norms = 2 * kEpsilon * kEpsilon / share;
+        return {true, 1 - lost, -of_norms, 1 + 2 * lost, 3 * of_norms};
+    }
+
+    void combine(const Product<T>& product) const {
+        margins_.by_differences ? kernels_.gaps(Norm::euclidean, product)
+                                : kernels_.multiply(product);
+    }
+
+    // Whether, for a few of the targets, many others lie within the rounding of products.
+    template <class Load>
+    bool are_crowded(const Load& load) const {
+        constexpr std::size_t kCostOfCloserLook = 64;  // in screened pairs
+        if (n_targets() < kQueries) return false;
+        Tile probes(*this);
+        std::size_t close = 0;
+        vectorized([&] {
+            probes.fill(0, kQueries,
+                        [&](std::size_t i, double* out) { load(i * n_targets() / kQueries, out); });
+            probes.for_targets([&, share = 32 * rounding()](Index, const T* bounds) {
+                for (std::size_t lane = 0; lane < kQueries; ++lane)
+                    close += bounds[lane] < share * probes.norms[lane];
+            });
+        });
+        return close > kQueries * (1 + n_targets() / kCostOfCloserLook);
     }
 
     std::size_t d_;
@@ -173,6 +228,8 @@ private:
     Buffer<double> origin_;
     Kernels<T> kernels_;
     Buffer<T> targets_, norms_;
+    T largest_norm_ = 0;
+    Margins margins_{};
 };
 
 // Calls body(screen) with each batch of the centroids of the clusters from `least_size`.

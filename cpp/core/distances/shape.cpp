@@ -68,7 +68,7 @@ void Shape<T>::load_members(const Coordinates<T>& points, Rows members, T* out,
         for (std::size_t i = 0; i < members.size(); ++i) {
             points.prefetch_after(members, i);
             T* z = out + i * stride;
-            const double norm = centre(points.row(members[i]), static_cast<T>(points.scale), z);
+            const double norm = centre(points.row(members[i], z), static_cast<T>(points.scale), z);
             z[d_] = static_cast<T>(norm / variance_ - 1);
             for (std::size_t j = 0, d = d_; j < d; ++j) z[j] *= factor;
         }
@@ -213,7 +213,7 @@ void Shape<T>::filter(const Coordinates<T>& points, Rows rows, const double* lim
                 points.prefetch_after(rows, next);
                 T* own = &u[end * length];
                 const double norm =
-                    centre(points.row(rows[next]), static_cast<T>(points.scale), own);
+                    centre(points.row(rows[next], own), static_cast<T>(points.scale), own);
                 own[d_] = static_cast<T>(std::sqrt(variance_));
                 means[end] = norm + variance_;
                 places[end] = next;

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "distances/all_pairs.hpp"
 #include "distances/duplicates.hpp"
 #include "distances/pair_sums.hpp"
 #include "distances/shape.hpp"
@@ -16,21 +17,25 @@ constexpr double kVisitCost = 60;
 constexpr std::size_t kMostTrialQueries = 256, kPointsPerTrialQuery = 32;
 // On so few points in small clusters, a trial would cost more than it could save.
 constexpr std::size_t kMostUntried = 2048;
-// With this many coordinates in a cluster, those points are measured sooner in pairs of clusters.
-constexpr double kHeavyCluster = 8192;
+// What a distance costs besides its coordinates, in coordinates: in the kernel, and in blocks.
+constexpr double kKernelOverhead = 12, kBlockOverhead = 60;
+// From so many clusters and coordinates, it pays to find the nearest cluster in float first.
+constexpr std::size_t kLeastClustersInFloat = 48, kLeastCoordinatesInFloat = 96;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
 // many.
 constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;
 // The matrices of a shape have this many rows at most, and those being built at once this much
 // room.
 constexpr std::size_t kLargestShape = 2048, kShapeBytes = std::size_t{32} << 20;
+// What finding the axes of a shape costs for each of its rows, in distances.
+constexpr double kAxesCost = 1500;
 constexpr std::size_t kQueriesPerFilter = 2048;
 // From this size, looking for duplicates costs little beside a cluster's distances.
 constexpr std::size_t kLeastSearched = 256;
 constexpr std::size_t kForcedBlock = kWidestTile;
 
-// What skipping would cost for all points, in distances.
-struct Estimate {
+// What the visits would cost for all points, in distances.
+struct VisitCosts {
     double small = 0, large = 0;  // by the size of the cluster visited
 };
 
@@ -60,18 +65,54 @@ public:
         sort_visits(visits, members_.clusters(), runtime_);
         const Buffer<double> sums = sums_.of_visits(visits, points_, rows);
         for (std::size_t i = 0; i < rows.size(); ++i) {
-            found.own[visits[i].query] = own_mean(sums[i], visits[i].cluster);
+            found.set_own(visits[i].query, sums[i], members_.size(visits[i].cluster));
         }
-        found.nearest = nearest(rows, skipping_ == Skipping::members, nullptr);
+        const bool is_worth_a_trial = !is_forced() && rows.size() >= 2 * kMostTrialQueries;
+        const Skipping plan = is_worth_a_trial ? cheapest_plan(false) : skipping_;
+        found.nearest = nearest_by_skipping({rows, false, plan == Skipping::members});
         return found;
     }
 
     MeanDistances of_all() {
+        const Skipping plan = is_forced() ? skipping_ : cheapest_plan(true);
+        if (plan != Skipping::blocks) {
+            if (plan == Skipping::none) return with_own_means(nearest_by_cluster_pairs());
+            return with_own_means(
+                nearest_by_skipping({distinct_.all(), true, plan == Skipping::members}));
+        }
+        if constexpr (std::is_same_v<T, double>) {
+            if (is_forced() ? !duplicates_ : float_pays()) {
+                const Buffer<Index> clusters =
+                    nearest_through_float(points_, codes_, members_, progress_, runtime_);
+                return with_own_means(nearest_among({members_.all(), true, false}, clusters));
+            }
+        }
+        return means_of_all_pairs(points_, members_, Norm::euclidean, progress_, runtime_);
+    }
+
+private:
+    struct Queries {
+        Rows rows;
+        bool are_all;          // the distinct members, in their order
+        bool by_members;       // small clusters are screened by their members
+        double stand_for = 1;  // so many points each
+
+        std::size_t least_size_by_centroid() const { return by_members ? kSmallCluster : 0; }
+    };
+
+    bool is_forced() const { return skipping_ != Skipping::automatic; }
+
+    bool are_bytes() const { return bytes_of(points_.storage) == 1; }
+
+    bool float_pays() const {
+        return sizeof(T) == 8 && !are_bytes() && !duplicates_ &&
+               members_.clusters() >= kLeastClustersInFloat &&
+               points_.d >= kLeastCoordinatesInFloat;
+    }
+
+    // `nearest` follows the order of the distinct members.
+    MeanDistances with_own_means(const Nearest& nearest) {
         const Rows rows = distinct_.all();
-        const Skipping plan = is_forced() ? skipping_ : chosen_plan();
-        const Buffer<double> least = plan == Skipping::none
-                                         ? nearest_of_all_pairs()
-                                         : nearest(rows, plan == Skipping::members, nullptr);
         std::vector<std::pair<Index, Index>> pairs;
         for (Index c = 0; c < members_.clusters(); ++c) {
             if (distinct_.size(c) > 1) pairs.emplace_back(c, c);
@@ -80,25 +121,19 @@ public:
         sums_.add_between(pairs, sums.data());
         MeanDistances found(codes_.size());
         runtime_.in_order(rows.size(), [&](std::size_t i) {
-            found.own[rows[i]] = own_mean(sums[i], codes_[rows[i]]);
-            found.nearest[rows[i]] = least[i];
+            found.set_own(rows[i], sums[i], members_.size(codes_[rows[i]]));
+            found.nearest.offer(rows[i], nearest.clusters[i], nearest.means[i]);
         });
         for (const Index row : duplicates_ ? members_.all() : Rows()) {
-            found.own[row] = found.own[duplicates_->firsts[row]];
-            found.nearest[row] = found.nearest[duplicates_->firsts[row]];
+            const Index first = duplicates_->firsts[row];
+            found.own[row] = found.own[first];
+            found.nearest.offer(row, found.nearest.clusters[first], found.nearest.means[first]);
         }
         return found;
     }
 
-private:
-    bool is_forced() const { return skipping_ != Skipping::automatic; }
-
-    double own_mean(double sum, Index cluster) const {
-        return members_.size(cluster) > 1 ? sum / (centroids_.sizes[cluster] - 1) : 0;
-    }
-
-    // Costs are in distances.
-    Skipping chosen_plan() {
+    // Costs are in distances, for all points. Only a plan `for_all` may measure every pair.
+    Skipping cheapest_plan(bool for_all) {
         const Rows all = distinct_.all();
         const auto size = static_cast<double>(all.size()), clusters = double(members_.clusters());
         double within = 0, in_small = 0, n_small = 0;
@@ -110,32 +145,57 @@ private:
         }
         // Centroids are screened twice, and members once.
         const double by_members = size * in_small, by_centroids = 2 * size * n_small;
-        const bool is_all_small = n_small == clusters;
-        if (is_all_small && (by_members < 2 * by_centroids || all.size() <= kMostUntried)) {
-            const bool are_heavy =
-                size * static_cast<double>(points_.d) >= kHeavyCluster * clusters;
-            return are_heavy && all.size() <= kMostUntried ? Skipping::none : Skipping::members;
+        const auto d = static_cast<double>(points_.d);
+        const double in_blocks =
+            square(static_cast<double>(members_.all().size())) / 2 *
+            ((float_pays() || are_bytes() ? d / 2 : d) + kBlockOverhead * 4 / sizeof(T)) /
+            (d + kKernelOverhead);
+        if (n_small == clusters &&
+            (std::min(by_members, in_blocks) < 2 * by_centroids || all.size() <= kMostUntried)) {
+            return for_all && in_blocks < by_members ? Skipping::blocks : Skipping::members;
         }
+        const VisitCosts visits = costs_in_a_trial();
+        const bool prefers_members = by_members < by_centroids + visits.small;
+        const double measured = within + visits.large + (prefers_members ? 0 : visits.small);
+        const double with_skips = measured + (prefers_members ? by_members : by_centroids);
+        const double in_pairs = square(size + kVisitCost * clusters) / 2;
+        if (for_all && std::min(in_pairs, in_blocks) < with_skips) {
+            progress_.expected = static_cast<std::uint64_t>(square(size) / 2);
+            return in_pairs < in_blocks ? Skipping::none : Skipping::blocks;
+        }
+        if (for_all) progress_.expected = static_cast<std::uint64_t>(measured);
+        return prefers_members ? Skipping::members : Skipping::automatic;
+    }
+
+    // A few points stand for all, and only their likely nearest clusters are measured.
+    VisitCosts costs_in_a_trial() {
+        const Rows all = distinct_.all();
         Buffer<Index> rows(std::min(kMostTrialQueries, ceil_div(all.size(), kPointsPerTrialQuery)));
         for (std::size_t i = 0; i < rows.size(); ++i) {
             rows[i] = all[(2 * i + 1) * all.size() / (2 * rows.size())];
         }
-        Estimate skipping;
-        nearest(rows, false, &skipping);
-
-        const bool prefers_members = by_members < by_centroids + skipping.small;
-        const double measured = within + skipping.large + (prefers_members ? 0 : skipping.small);
-        const double with_skips = measured + (prefers_members ? by_members : by_centroids);
-        const double without = square(size + kVisitCost * clusters) / 2;
-        progress_.expected = static_cast<std::uint64_t>(without < with_skips ? without : measured);
-        if (without < with_skips) return Skipping::none;
-        return prefers_members ? Skipping::members : Skipping::automatic;
+        const Queries queries{rows, false, false, double(all.size()) / double(rows.size())};
+        VisitCosts costs;
+        const auto add_cost = [&](Index cluster) {
+            const auto size = static_cast<double>(distinct_.size(cluster));
+            (size < kSmallCluster ? costs.small : costs.large) +=
+                queries.stand_for * (size + kVisitCost);
+        };
+        const Nearest likely = nearest_among(queries, likely_clusters(queries));
+        for (const Index cluster : likely.clusters) {
+            if (cluster != kNoIndex) add_cost(cluster);
+        }
+        for_further_visits(queries, likely, [&](std::span<const Visit> visits) {
+            for (const Visit& visit : visits) add_cost(visit.cluster);
+        });
+        return costs;
     }
 
     // In each round, every cluster meets one other.
-    Buffer<double> nearest_of_all_pairs() {
+    Nearest nearest_by_cluster_pairs() {
         const std::size_t count = members_.clusters(), size = distinct_.all().size();
-        Buffer<double> least(size, std::numeric_limits<double>::infinity()), sums;
+        Nearest nearest(size);
+        Buffer<double> sums;
         for (std::size_t round = 0; round < count; ++round) {
             const auto partner = [&](Index c) { return Index((round + count - c) % count); };
             std::vector<std::pair<Index, Index>> pairs;
@@ -145,66 +205,76 @@ private:
             sums.assign(size, 0.0);
             sums_.add_between(pairs, sums.data());
             for (Index c = 0; c < count; ++c) {
-                if (c == partner(c)) continue;
+                const Index other = partner(c);
+                if (c == other) continue;
                 for (std::size_t i = distinct_.start(c); i < distinct_.start(c + 1); ++i) {
-                    least[i] = std::min(least[i], sums[i] / centroids_.sizes[partner(c)]);
+                    nearest.offer(i, other, sums[i] / centroids_.sizes[other]);
                 }
             }
             runtime_.check();
         }
-        return least;
+        return nearest;
     }
 
-    // With `estimate`, the rows stand for all points, and only their likely nearest is measured.
-    Buffer<double> nearest(Rows rows, bool by_members, Estimate* estimate) {
-        const double times = estimate ? double(distinct_.all().size()) / double(rows.size()) : 1;
-        Buffer<double> least(rows.size(), std::numeric_limits<double>::infinity());
+    Nearest nearest_by_skipping(const Queries& queries) {
+        Nearest nearest = nearest_among(queries, likely_clusters(queries));
+        for_further_visits(queries, nearest,
+                           [&](auto visits) { measure(queries, visits, nearest); });
+        return nearest;
+    }
+
+    Buffer<Index> likely_clusters(const Queries& queries) {
+        return likely_nearest(points_, codes_, queries.rows, centroids_,
+                              queries.least_size_by_centroid(), runtime_)
+            .clusters;
+    }
+
+    // With one cluster, or none, for each query.
+    Nearest nearest_among(const Queries& queries, std::span<const Index> clusters) {
         Buffer<Visit> visits;
-        visits.reserve(rows.size());
-        const auto tally = [&] {
-            for (const Visit& visit : visits) {
-                const auto size = static_cast<double>(distinct_.size(visit.cluster));
-                (size < kSmallCluster ? estimate->small : estimate->large) +=
-                    times * (size + kVisitCost);
-            }
-        };
-        const auto measure = [&] {
-            const bool is_all = rows.data() == distinct_.all().data();
-            const Buffer<double> sums = is_all ? sums_.of_members_visits(visits, codes_)
-                                               : sums_.of_visits(visits, points_, rows);
-            runtime_.in_order(visits.size(), [&](std::size_t i) {
-                double& known = least[visits[i].query];
-                known = std::min(known, sums[i] / centroids_.sizes[visits[i].cluster]);
-            });
-        };
-        const std::size_t large = by_members ? kSmallCluster : 0;
-        const Buffer<Index> likely =
-            likely_nearest(points_, codes_, rows, centroids_, large, runtime_).clusters;
-        runtime_.in_order(rows.size(), [&](std::size_t i) {
-            if (likely[i] != kNoIndex) visits.push_back({likely[i], Index(i)});
+        visits.reserve(clusters.size());
+        runtime_.in_order(clusters.size(), [&](std::size_t i) {
+            if (clusters[i] != kNoIndex) visits.push_back({clusters[i], Index(i)});
         });
         sort_visits(visits, members_.clusters(), runtime_);
-        measure();
-        if (estimate) tally();
-        visits.clear();
+        Nearest nearest(clusters.size());
+        measure(queries, visits, nearest);
+        return nearest;
+    }
 
+    void measure(const Queries& queries, std::span<const Visit> visits, Nearest& nearest) {
+        const Buffer<double> sums = queries.are_all
+                                        ? sums_.of_members_visits(visits, codes_)
+                                        : sums_.of_visits(visits, points_, queries.rows);
+        runtime_.in_order(visits.size(), [&](std::size_t i) {
+            const auto [cluster, query] = visits[i];
+            nearest.offer(query, cluster, sums[i] / centroids_.sizes[cluster]);
+        });
+    }
+
+    // Calls use(visits) with batches of those that no bound rules out. It may improve `known`.
+    template <class Use>
+    void for_further_visits(const Queries& queries, const Nearest& known, const Use& use) {
+        Buffer<Visit> visits;
         const auto flush = [&] {
-            std::erase_if(visits, [&](const Visit& x) { return x.cluster == likely[x.query]; });
+            std::erase_if(visits,
+                          [&](const Visit& x) { return x.cluster == known.clusters[x.query]; });
             sort_visits(visits, members_.clusters(), runtime_);
-            skip_by_shapes(visits, rows, least, times);
-            estimate ? tally() : measure();
+            skip_by_shapes(visits, queries.rows, known.means, queries.stand_for);
+            use(std::span<const Visit>(visits));
             visits.clear();
         };
         const std::function<void()> drain = [&] {
-            if (visits.size() >= kGatheredVisits + rows.size()) flush();
+            if (visits.size() >= kGatheredVisits + queries.rows.size()) flush();
         };
-        visit_within(points_, codes_, rows, centroids_, least, large, visits, runtime_, drain);
-        if (by_members) {
-            visit_small_within(points_, codes_, rows, members_, centroids_, least, large, visits,
-                               runtime_, drain);
+        const std::size_t large = queries.least_size_by_centroid();
+        visit_within(points_, codes_, queries.rows, centroids_, known.means, large, visits,
+                     runtime_, drain);
+        if (queries.by_members) {
+            visit_small_within(points_, codes_, queries.rows, members_, centroids_, known.means,
+                               large, visits, runtime_, drain);
         }
         flush();
-        return least;
     }
 
     // Which parts of its shape would save more than they cost, if so many queries visit the
@@ -220,6 +290,7 @@ private:
         if (size < std::max(kSmallCluster, 2 * axes) || rank > kLargestShape) return {};
         const bool has_axes = depth > 3 * axes;
         if (visitors < static_cast<double>(has_axes ? 4 * rank + 8 * axes : rank + 16)) return {};
+        if (has_axes && visitors * double(size) < kAxesCost * double(rank)) return {};
         return {has_axes, !has_axes || size > depth};
     }
 
@@ -246,7 +317,7 @@ private:
         std::stable_sort(wanted.begin(), wanted.end(), [&](auto& a, auto& b) {
             return members_.size(a.first) > members_.size(b.first);
         });
-        const std::size_t room = kShapeBytes + points_.size * points_.d * sizeof(T) / 4;
+        const std::size_t room = kShapeBytes + points_.size * points_.row_bytes() / 4;
         const std::size_t fitting = ceil_div(room, 3 * sizeof(T) * largest * (points_.d + 1));
         const auto builders =
             std::min<std::size_t>(fitting, runtime_.workers_for(work, kProductsPerThread));

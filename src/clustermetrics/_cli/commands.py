@@ -75,9 +75,13 @@ def add_internal(parser: argparse.ArgumentParser) -> None:
         type=flags.names,
         action="extend",
         metavar="A,B",
-        help="any of silhouette, calinski_harabasz, davies_bouldin (default: all)",
+        help="silhouette, calinski_harabasz, davies_bouldin or dbcv (default: all but dbcv)",
     )
     add("--distance", help="of the silhouette (default: euclidean)")
+    add("--by-cluster", action="store_true", help="add each cluster's silhouette and its nearest")
+    noise = parser.add_mutually_exclusive_group().add_argument
+    noise("--noise", metavar="LABEL", help="the label that means 'in no cluster', such as -1")
+    noise("--no-noise", action="store_true", help="-1 is a cluster like any other")
     add("--tolerance", type=float, help="estimate the silhouette to within this, such as 0.001")
     add("--seed", type=flags.count, default=0, help="of that estimate (default: %(default)s)")
     add("--ignore", action="append", metavar="LABEL", help="a label to leave out; repeatable")

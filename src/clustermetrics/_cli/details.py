@@ -1,4 +1,4 @@
-"""What --worst and --by-class add to the scores."""
+"""What --worst, --by-class and --by-cluster add to the scores."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from .._support.types import Record
 from .._table.contingency import Contingency
 from ..experiments._markup import Cell, Grid
 
+_REPORTS = ("by_class", "by_cluster")
+_LABELS = ("class", "match", "cluster", "nearest")
 _MISTAKES = {"worst_splits": "split class", "worst_merges": "merging cluster"}
 
 
@@ -22,23 +24,29 @@ def of_table(table: Contingency, args: argparse.Namespace) -> Record:
     return found
 
 
-def class_rows(records: list[Record]) -> list[Record]:
-    return [{"method": record["method"], **row} for record in records for row in record["by_class"]]
+def report_rows(records: list[Record]) -> list[Record]:
+    """One for each class or cluster of each method, if such a report was asked for."""
+    return [
+        {"method": record["method"], **row}
+        for record in records
+        for kind in _REPORTS
+        for row in record.get(kind, ())
+    ]
 
 
 def grids(records: list[Record], digits: int) -> Iterator[Grid]:
-    if "by_class" in records[0]:
-        yield _class_grid(records, digits)
+    if report_rows(records):
+        yield _report_grid(records, digits)
     yield from (_mistake_grid(records, x) for x in _MISTAKES if any(r.get(x) for r in records))
 
 
-def _class_grid(records: list[Record], digits: int) -> Grid:
+def _report_grid(records: list[Record], digits: int) -> Grid:
     def cell(name: str, value: object) -> Cell:
-        is_figure = isinstance(value, float) and name not in ("class", "match")
+        is_figure = isinstance(value, float) and name not in _LABELS
         return Cell(f"{value:.{digits}f}" if is_figure else "-" if value is None else str(value))
 
-    blocks = [[[cell(*x) for x in row.items()] for row in class_rows([r])] for r in records]
-    return Grid(["method", *records[0]["by_class"][0]], blocks, n_names=2)
+    blocks = [[[cell(*x) for x in row.items()] for row in report_rows([r])] for r in records]
+    return Grid(list(report_rows(records)[0]), list(filter(None, blocks)), n_names=2)
 
 
 def _mistake_grid(records: list[Record], kind: str) -> Grid:

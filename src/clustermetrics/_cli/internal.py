@@ -11,7 +11,9 @@ import numpy as np
 
 from .._files.coordinates import read_coordinates
 from .._files.selectors import Source, parse_source
-from .._geometry.scores import parse_request
+from .._geometry.labelings import UNNAMED
+from .._geometry.report import silhouette_report
+from .._geometry.request import parse_request
 from .._inputs.column import Column
 from .._inputs.from_files import FileColumns
 from .._support.libraries import chunk_shape
@@ -25,7 +27,8 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     request = parse_request(
         "distance", args.distance or "euclidean", None, args.tolerance, args.seed
     )
-    metrics, threads = request.metrics(args.metrics), args.n_threads or 0
+    request.metrics(args.metrics, None)  # so that a mistyped name is refused before X is read
+    threads = args.n_threads or 0
     points, sources = parse_source(args.points), list(map(parse_source, args.labelings))
     refuse_replacing(args.plot, [source.path for source in (points, *sources)])
     labelings = []
@@ -34,27 +37,36 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         notes.append(describe(columns.file))
         labelings += labelings_in(columns, selector)
     X = _read_points(points, labelings, args, notes)
-    if (
-        "silhouette" in metrics
-        and args.tolerance is None
-        and request.needs_pairs
-        and chunk_shape(X.values)
-    ):
+    metrics = request.metrics(args.metrics, X.values)
+    is_exact = args.by_cluster or ("silhouette" in metrics and args.tolerance is None)
+    if ("dbcv" in metrics or (is_exact and request.needs_pairs)) and chunk_shape(X.values):
         X = X._replace(values=np.asanyarray(X.values))
     predictions, example = by_short_name(labelings)
-    frame = compare(
-        None,
-        predictions,
-        metrics,
-        X=X,
-        distance=request.distance,
-        tolerance=args.tolerance,
-        seed=args.seed,
-        ignore=[example.label(text) for text in args.ignore or ()],
-        missing=args.missing,
-        n_threads=args.n_threads,
+    keywords: dict[str, Any] = {
+        "distance": request.distance,
+        "noise": None
+        if args.no_noise
+        else UNNAMED
+        if args.noise is None
+        else example.label(args.noise),
+        "ignore": [example.label(text) for text in args.ignore or ()],
+        "missing": args.missing,
+        "n_threads": args.n_threads,
+    }
+    records = records_of(
+        compare(
+            None, predictions, metrics, X=X, tolerance=args.tolerance, seed=args.seed, **keywords
+        )
     )
-    records = records_of(frame)
+    for record, labels in (
+        zip(records, predictions.values(), strict=True) if args.by_cluster else ()
+    ):
+        has_silhouettes = 1 < record["n_clusters"] < round(record["coverage"] * X.values.shape[0])
+        record["by_cluster"] = (
+            records_of(silhouette_report(X, labels, **keywords).by_cluster())
+            if has_silhouettes
+            else []
+        )
     if args.plot:
         save_scores(args.plot, records, metrics)
     return output(records, metrics, args)

@@ -26,7 +26,7 @@ def output(records: list[Record], metrics: Sequence[str], args: argparse.Namespa
         plain = [{name: x if x == x else None for name, x in row.items()} for row in records]
         return json.dumps(plain, indent=2, default=str) + "\n"
     if args.format == "csv":
-        rows = details.class_rows(records) if vars(args).get("by_class") else records
+        rows = details.report_rows(records) or records
         return as_csv([rows[0], *(row.values() for row in rows)])
     grids = [_score_grid(records, metrics, args), *details.grids(records, args.digits)]
     return "\n".join(render(grid, args.format) for grid in grids)

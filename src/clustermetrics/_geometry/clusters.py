@@ -1,64 +1,38 @@
-"""Points in their clusters, dense or sparse, with the sums that the scores draw on.
-
-All lengths are in a unit of their own, a power of two, which no score depends on.
-"""
+"""Points in their clusters, dense or sparse, with the Euclidean sums that the scores draw on."""
 
 from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from .._scoring.types import Array
-from .matrix import Block, Matrix, scale_for
+from .blocks import Block
+from .matrix import Matrix
+from .points import Centroids, Means, OnProgress, Points, SparsePoints, scale_for
 
-# Given the pairs of points measured so far, and those expected.
-Report = Callable[[int, int], None] | None
-Means = tuple[Array, Array]  # for each point: to its own cluster, and to the nearest other
-# Squares of lengths below these have lost digits, where the largest coordinate has been scaled.
-_SHORTEST = {np.dtype(np.float32): 2.0**-40, np.dtype(np.float64): 2.0**-470}
-_WIDEST_RANGE = 2.0**810
-# So few points gain nothing from float32. In float64 they give the digits of sparse X.
-_POINTS_PER_VECTOR = 16
 # Of a sample against stored points: the visits that one reading of X serves.
 _VISITS_PER_READING = 2**20
 
 
-class Points(NamedTuple):
-    """As the core takes them."""
-
-    values: Array
-    scale: float
-    unit: bool
-
-
-class Centroids(NamedTuple):
-    """Each is a row of the anchors plus a row of the offsets. See distances/points.hpp."""
-
-    anchors: Points
-    anchor_rows: Array
-    offset_rows: Array
-    offsets: Array
-    sizes: Array
-    variances: Array
-
-
 class DenseClusters:
-    """With `unit`, each row is brought to length 1."""
+    """With `unit`, each row is brought to length 1. Lengths are otherwise times `scale`."""
 
     def __init__(self, matrix: Matrix, codes: Array, count: int, *, unit: bool = False) -> None:
         self._matrix, self._codes, self._threads = matrix, codes, matrix.threads
         if matrix.is_stored:
-            self._centroids, self._largest = _merged_centroids(matrix, codes, count, unit)
+            self._centroids = _merged_centroids(matrix, codes, count, unit)
         else:
-            self._centroids = _centroids_of(matrix.whole, codes, count, self._threads, unit)
-            self._largest = matrix.whole.largest
-        self.variances = self._centroids.variances
-        if not unit:
-            self._check_digits(self.variances[self._centroids.sizes > 1] ** 0.5)
+            self._centroids = _centroids_of(
+                matrix.whole, codes, count, self._threads, unit, matrix.in_float
+            )
+        self.scale = self._centroids.anchors.scale
+
+    def variances(self) -> Array:
+        return self._centroids.variances
 
     def squares_between(self) -> float:
         return _core.squares_between(self._centroids, self._threads)
@@ -69,28 +43,19 @@ class DenseClusters:
 
     def mean_squares(self) -> Means:
         parts = list(self._map(_core.mean_squares))
-        own, nearest = (
-            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        return Means(
+            *(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True)))
         )
-        return own, nearest
 
-    def mean_distances(self, rows: Array | None, report: Report) -> Means:
+    def mean_distances(self, rows: Array | None, report: OnProgress) -> Means:
         if rows is not None and self._matrix.is_stored:
-            found = self._sample_against_blocks(rows)
-        else:
-            centroids = self._centroids
-            found = _core.mean_distances(
+            return self._sample_against_blocks(rows)
+        centroids = self._centroids
+        return Means(
+            *_core.mean_distances(
                 centroids.anchors, self._codes, centroids, rows, report, self._threads
             )
-        longer = np.maximum(*found)
-        is_toy = len(self._codes) <= _POINTS_PER_VECTOR
-        if self._matrix.dtype == np.float32 and (
-            is_toy or (longer < _SHORTEST[self._matrix.dtype]).any()
-        ):
-            again = DenseClusters(self._matrix.in_double(), self._codes, len(self.variances))
-            return again.mean_distances(rows, report)
-        self._check_digits(longer)
-        return found
+        )
 
     def _map(self, function: Callable[..., Any], *more: Any) -> Any:
         return self._matrix.map(_with_points, self._codes, function, self._centroids, *more)
@@ -117,20 +82,7 @@ class DenseClusters:
             sizes, is_own = centroids.sizes[clusters], clusters == codes[queries]
             own[queries[is_own]] = sums[is_own] / np.maximum(sizes[is_own] - 1, 1)
             np.minimum.at(nearest, queries[~is_own], (sums / sizes)[~is_own])
-        return own, nearest
-
-    def _check_digits(self, lengths: Array) -> None:
-        """Lengths that a score rests on must not vanish beside the largest coordinate."""
-        largest, shortest = self._largest, np.fmin.reduce(lengths, initial=np.inf)
-        if shortest < _SHORTEST[np.dtype(np.float64)] and self._matrix.given == np.float64:
-            _require_range(min(self._matrix.map(_smallest_magnitude, None)), largest)
-        is_rounded = self._matrix.may_round and (largest > 2**53 or self._matrix.given.kind == "f")
-        if is_rounded and shortest < largest * self._centroids.anchors.scale * 2**-30:
-            raise ValueError(
-                f"X is of type {self._matrix.given} and is computed in float64, which has too few "
-                "digits for its tightest clusters. Leave out the far points, or pass "
-                "X.astype(float) to score the rounded coordinates."
-            )
+        return Means(own, nearest, np.full(len(rows), -1))  # an estimate names no neighbours
 
 
 def _with_points(
@@ -141,27 +93,32 @@ def _with_points(
     )
 
 
-def _centroids_of(block: Block, codes: Array, count: int, threads: int, unit: bool) -> Centroids:
-    points = Points(block.values, 1 if unit else scale_for(block.largest, block.values.dtype), unit)
+def _centroids_of(
+    block: Block, codes: Array, count: int, threads: int, unit: bool, in_float: bool
+) -> Centroids:
+    scale = 1 if unit else scale_for(block.extent.largest, in_float=in_float)
+    points = Points(block.values, scale, unit, in_float)
     return Centroids(points, *_core.moments(points, codes, count, threads))
 
 
-def _own_centroids(block: Block, codes: Array, threads: int, unit: bool) -> Any:
+def _own_centroids(block: Block, codes: Array, threads: int, unit: bool, in_float: bool) -> Any:
     """Of the clusters that a block has points of, holding on to no more of it than the anchors."""
     present, places = np.unique(np.append(codes, -1), return_inverse=True)
-    found = _centroids_of(block, places[:-1].astype(np.int32) - 1, len(present) - 1, threads, unit)
+    found = _centroids_of(
+        block, places[:-1].astype(np.int32) - 1, len(present) - 1, threads, unit, in_float
+    )
     anchors = found.anchors._replace(values=block.values[found.anchor_rows])
     offsets = found.offsets.reshape(-1, block.values.shape[1])[found.offset_rows]
-    return present[1:], found._replace(anchors=anchors, offsets=offsets), block.largest
+    return present[1:], found._replace(anchors=anchors, offsets=offsets)
 
 
-def _merged_centroids(matrix: Matrix, codes: Array, count: int, unit: bool) -> Any:
+def _merged_centroids(matrix: Matrix, codes: Array, count: int, unit: bool) -> Centroids:
     """By the rule of Chan, Golub and LeVeque. Each cluster keeps its first anchor."""
-    shape, largest = (count, matrix.shape[1]), 0.0
-    anchors = Points(np.zeros(shape, matrix.dtype), 1 if unit else scale_for(0, matrix.dtype), unit)
+    shape, in_float = (count, matrix.shape[1]), matrix.in_float
+    scale = 1 if unit else scale_for(0, in_float=in_float)
+    anchors = Points(np.zeros(shape, matrix.block_type), scale, unit, in_float)
     offsets, sizes, squares = np.zeros(shape), np.zeros(count), np.zeros(count)
-    for clusters, part, part_largest in matrix.map(_own_centroids, codes, unit):
-        largest = max(largest, part_largest)
+    for clusters, part in matrix.map(_own_centroids, codes, unit, in_float):
         if (shrink := part.anchors.scale / anchors.scale) < 1:
             offsets, squares = offsets * shrink, squares * shrink * shrink
             anchors = anchors._replace(scale=part.anchors.scale)
@@ -178,58 +135,34 @@ def _merged_centroids(matrix: Matrix, codes: Array, count: int, unit: bool) -> A
         squares[clusters] += np.einsum("ij,ij->i", step, step) * share * sizes[clusters]
         sizes[clusters] += part.sizes
     rows = np.arange(count, dtype=np.int32)
-    return Centroids(anchors, rows, rows, offsets, sizes, squares / sizes), largest
-
-
-def _smallest_magnitude(block: Block, _: None, __: int) -> float:
-    values = block.values
-    above, below = (
-        values.min(where=values > 0, initial=np.inf),
-        values.max(where=values < 0, initial=-np.inf),
-    )
-    return float(min(above, -below))
-
-
-def _require_range(smallest: float, largest: float) -> None:
-    if smallest * _WIDEST_RANGE < largest:
-        raise ValueError(
-            f"X holds both {largest:.3g} and {smallest:.3g}, and the limit is a ratio of "
-            f"{_WIDEST_RANGE:.0e}. If the first stands for a missing value, leave out its rows."
-        )
+    return Centroids(anchors, rows, rows, offsets, sizes, squares / sizes)
 
 
 class SparseClusters:
+    """As `DenseClusters`. Neither the rows nor the centroids become dense."""
+
     def __init__(self, matrix: Matrix, codes: Array, count: int, *, unit: bool = False) -> None:
-        rows = matrix.compressed
-        values, columns, width = rows.data, rows.indices, matrix.shape[1]
-        magnitudes = np.abs(values)
-        if unit:
-            lengths = np.diff(rows.indptr)
-            starts, lengths = rows.indptr[:-1][lengths > 0], lengths[lengths > 0]
-            values = values / np.maximum.reduceat(magnitudes, starts).repeat(lengths)
-            values /= np.sqrt(np.add.reduceat(values**2, starts)).repeat(lengths)
-        else:
-            values = values * scale_for(magnitudes.max(initial=0), np.float64)
-        if width > len(values):  # as after hashing, where most columns are empty
-            used, columns = np.unique(columns, return_inverse=True)
-            width = len(used)
-        starts, columns = rows.indptr.astype(np.int64), columns.astype(np.int32)
-        self._core = _core.SparseClusters(
-            starts, columns, values, width, codes, count, matrix.threads
-        )
-        self.variances = self._core.variances()
-        if not unit and self.variances.max() ** 0.5 < _SHORTEST[values.dtype]:
-            _require_range(magnitudes.min(initial=np.inf), magnitudes.max(initial=0))
-        self.squares_between, self.worst_ratios = (
-            self._core.squares_between,
-            self._core.worst_ratios,
-        )
-        self.mean_squares = functools.partial(self._core.mean_squares, unit)
-        self.mean_distances = self._core.mean_distances
+        rows, self.scale = matrix.compressed, scale_for(matrix.extent.largest)
+        columns = rows.indices
+        if matrix.shape[1] > _core.MAX_CLUSTERS:  # as after hashing, where most columns are empty
+            columns = np.unique(columns, return_inverse=True)[1]
+        columns = np.require(columns, np.int32, ["C", "A"])
+        points = SparsePoints(rows.indptr.astype(np.int64), columns, rows.data, self.scale, unit)
+        self._core = _core.SparseClusters(points, codes, count, matrix.threads)
+        self.variances, self.worst_ratios = self._core.variances, self._core.worst_ratios
+        self.squares_between = self._core.squares_between
+
+    def mean_squares(self) -> Means:
+        return Means(*self._core.mean_squares())
+
+    def mean_distances(self, rows: Array | None, report: OnProgress) -> Means:
+        return Means(*self._core.mean_distances(rows, report))
+
+    def manhattan_means(self, report: OnProgress) -> Means:
+        return Means(*self._core.manhattan_means(report))
 
 
 def clusters_of(
     matrix: Matrix, codes: Array, count: int, *, unit: bool = False
 ) -> DenseClusters | SparseClusters:
-    kind = SparseClusters if matrix.is_sparse else DenseClusters
-    return kind(matrix if unit else matrix.shifted, codes, count, unit=unit)
+    return (SparseClusters if matrix.is_sparse else DenseClusters)(matrix, codes, count, unit=unit)

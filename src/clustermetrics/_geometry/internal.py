@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 
-from .._inputs.arguments import column_of
-from .._inputs.column import Inputs
 from .._scoring.errors import InvalidParameterError
-from .._scoring.options import MissingRule, Options, check_options
+from .._scoring.options import MissingRule, check_options
 from .._scoring.types import Array
-from .._scoring.values import python_labels
 from .._support.docstrings import documented
 from .._support.types import LabelsLike
-from .labelings import Geometry, numbered
-from .matrix import Matrix
-from .scores import Request, Scorer, parse_request
+from .labelings import UNNAMED, count_noise, labeling_of, noise_label, read_labels
+from .request import Request, parse_request
+from .scores import require_clusters, scores_of
+from .silhouettes import Labeling, silhouettes_of
 
 
 @documented
@@ -78,13 +76,12 @@ def silhouette_score(
     0.746
     """
     request = parse_request("metric", metric, kwds)
-    options = _options(ignore, missing, n_threads)
-    matrix, codes, distinct = _clustered(X, labels, request, options)
-    count = len(distinct)
+    labeling = _as_in_sklearn(X, labels, request, ignore, missing, n_threads)
     if sample_size is not None:
-        rows = _sample(len(codes), sample_size, random_state)
-        matrix, (codes, count) = request.subset(matrix, rows), numbered(codes[rows])
-    return Scorer(matrix, codes, count, request).scores(["silhouette"])["silhouette"]
+        rows = _sample(len(labeling.codes), sample_size, random_state)
+        labeling.matrix.require_finite()
+        labeling = labeling_of(request.subset(labeling.matrix, rows), labeling.codes[rows])
+    return scores_of(labeling, ["silhouette"], request)["silhouette"]
 
 
 @documented
@@ -123,7 +120,7 @@ def silhouette_samples(
     See Also
     --------
     silhouette_score : Their mean.
-    clustermetrics.plot.silhouette : Draws them, cluster by cluster.
+    silhouette_report : These with the nearest cluster of each point, and a summary by cluster.
 
     References
     ----------
@@ -137,9 +134,9 @@ def silhouette_samples(
     [0.5, 0.0, 0.0, nan]
     """
     request = parse_request("metric", metric, kwds)
-    matrix, codes, distinct = _clustered(X, labels, request, _options(ignore, missing, n_threads))
-    scores = Scorer(matrix, codes, len(distinct), request).silhouettes()
-    return scores.astype(matrix.dtype, copy=False)
+    labeling = _as_in_sklearn(X, labels, request, ignore, missing, n_threads)
+    require_clusters(labeling)
+    return labeling.in_type_of_x(silhouettes_of(labeling, request).scores)
 
 
 @documented
@@ -184,8 +181,8 @@ def calinski_harabasz_score(
     >>> calinski_harabasz_score([[0], [1], [4], [5]], ["a", "a", "b", "b"])
     32.0
     """
-    name = "calinski_harabasz"
-    return _scores(X, labels, [name], Request(), _options(ignore, missing, n_threads))[name]
+    labeling = _as_in_sklearn(X, labels, Request(), ignore, missing, n_threads)
+    return scores_of(labeling, ["calinski_harabasz"], Request())["calinski_harabasz"]
 
 
 @documented
@@ -230,8 +227,61 @@ def davies_bouldin_score(
     >>> davies_bouldin_score([[0], [1], [4], [5]], ["a", "a", "b", "b"])
     0.25
     """
-    name = "davies_bouldin"
-    return _scores(X, labels, [name], Request(), _options(ignore, missing, n_threads))[name]
+    labeling = _as_in_sklearn(X, labels, Request(), ignore, missing, n_threads)
+    return scores_of(labeling, ["davies_bouldin"], Request())["davies_bouldin"]
+
+
+@documented
+def dbcv_score(
+    X: Any,
+    labels: LabelsLike,
+    *,
+    noise: Any = -1,
+    ignore: Any = None,
+    missing: MissingRule = "raise",
+    n_threads: int | None = None,
+) -> float:
+    """Compute DBCV, which scores clusters of any shape by their density, as HDBSCAN finds them.
+
+    A cluster's validity is ``(b - a) / max(a, b)``. Here a measures the thinnest place within it,
+    and b the densest way from it to another cluster. The score is the mean over all points, where
+    noise and singletons have 0. With fewer than two clusters it is 0. Distances are squared, as in
+    the authors' code. The score is exact, and does not depend on the order of the rows.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame of shape (N, d)
+        The coordinates of each point, dense and in memory. Distances are Euclidean.
+    labels : array-like, mapping or Partition
+        The cluster of each row of X, as for `evaluate_internal`.
+    noise : label or None, default -1
+        Points with this label are in no cluster. They count in N, so they lower the score.
+    {ignore_cluster}
+    {missing_cluster}
+    {n_threads}
+
+    Returns
+    -------
+    float
+        The score, from -1 to 1. Higher is better.
+
+    See Also
+    --------
+    evaluate_internal : This with the other scores that need no truth.
+
+    References
+    ----------
+    - Moulavi, Jaskowiak, Campello, Zimek and Sander (2014). Density-based clustering validation.
+      SIAM International Conference on Data Mining.
+
+    Examples
+    --------
+    >>> from clustermetrics import dbcv_score
+    >>> round(dbcv_score([[0], [1], [5], [6], [30]], [0, 0, 1, 1, -1]), 4)
+    0.75
+    """
+    keywords: dict[str, Any] = {"ignore": ignore, "missing": missing, "n_threads": n_threads}
+    return evaluate_internal(X, labels, "dbcv", noise=noise, **keywords)["dbcv"]
 
 
 @documented
@@ -243,6 +293,7 @@ def evaluate_internal(
     distance: str | Callable[..., float] = "euclidean",
     tolerance: float | None = None,
     seed: int = 0,
+    noise: Any = UNNAMED,
     ignore: Any = None,
     missing: MissingRule = "raise",
     progress: bool = True,
@@ -250,24 +301,26 @@ def evaluate_internal(
 ) -> dict[str, float]:
     """Score a clustering that has no truth, by how compact and how far apart its clusters are.
 
-    Memory maps and zarr, HDF5 and Dask arrays are read in blocks. Only the exact silhouette under
-    a distance other than "cosine" or "sqeuclidean" needs X in memory, or in a memory map.
+    Memory maps and zarr, HDF5 and Dask arrays are read in blocks. Only DBCV, and the exact
+    silhouette under a distance other than "cosine" or "sqeuclidean", need X in memory, or in a
+    memory map.
 
     Parameters
     ----------
     {points}
     metrics : str or list of str, optional
-        Any of silhouette, calinski_harabasz and davies_bouldin. The default is all three, or the
-        silhouette alone if the distances are precomputed.
+        Any of silhouette, calinski_harabasz, davies_bouldin and dbcv. The default is the first
+        three, or the silhouette alone if the distances are precomputed.
     distance : str or callable, default "euclidean"
         {distance}
-        It is that of the silhouette. The other two scores are always Euclidean.
+        It is that of the silhouette. The other scores are always Euclidean.
     tolerance : float, optional
         Estimate the silhouette, with a 95% interval that reaches so far to either side. Points are
         drawn at random, and each is scored exactly against all points. If that would cost as much
         as the exact score, you get that, and the interval has no width.
     seed : int, default 0
         Draws those points.
+    {noise_cluster}
     {ignore_cluster}
     {missing_cluster}
     progress : bool, default True
@@ -277,7 +330,8 @@ def evaluate_internal(
     Returns
     -------
     dict of str to float
-        Each score under its name. A `tolerance` adds silhouette_low and silhouette_high.
+        Each score under its name. A `tolerance` adds silhouette_low and silhouette_high. If points
+        were left out, `coverage` is the share that was not.
 
     See Also
     --------
@@ -291,54 +345,30 @@ def evaluate_internal(
     {'silhouette': 0.746, 'calinski_harabasz': 32.0, 'davies_bouldin': 0.25}
     """
     request = parse_request("distance", distance, None, tolerance, seed, progress)
-    return _scores(
-        X,
-        labels,
-        request.metrics(metrics),
-        request,
-        _options(ignore, missing, n_threads, is_drop_in=False),
+    names = request.metrics(metrics, X)
+    options = check_options(ignore, noise_label(noise), missing=missing, n_threads=n_threads)
+    geometry, column = read_labels(X, labels, request, options)
+    codes = geometry.clusters_in(column, "run", options, noise).codes
+    labeling = labeling_of(geometry.matrix, codes)
+    scores = scores_of(labeling, names, request, count_noise(codes))
+    return (
+        scores if labeling.size == len(codes) else scores | {"coverage": labeling.size / len(codes)}
     )
 
 
-def silhouettes_by_cluster(
+def _as_in_sklearn(
     X: Any,
     labels: LabelsLike,
-    distance: Any,
+    request: Request,
     ignore: Any,
     missing: MissingRule,
     n_threads: int | None,
-) -> tuple[list[Any], Array, Array]:
-    """The labels of the clusters, and for each point its place among them and its silhouette."""
-    request = parse_request("distance", distance)
-    matrix, codes, distinct = _clustered(X, labels, request, _options(ignore, missing, n_threads))
-    return (
-        python_labels(distinct),
-        codes,
-        Scorer(matrix, codes, len(distinct), request).silhouettes(),
-    )
-
-
-def _options(
-    ignore: Any, missing: MissingRule, n_threads: int | None, *, is_drop_in: bool = True
-) -> Options:
-    return check_options(ignore, missing=missing, n_threads=n_threads, is_drop_in=is_drop_in)
-
-
-def _clustered(
-    X: Any, labels: LabelsLike, request: Request, options: Options
-) -> tuple[Matrix, Array, Array]:
-    geometry = Geometry(
-        X, Inputs([column_of(labels, "labels", options.threads)]), request, options.threads
-    )
-    distinct, codes, _ = geometry.code_points(geometry.inputs.labelings[0], "truth", options)
-    return geometry.matrix, codes, distinct
-
-
-def _scores(
-    X: Any, labels: LabelsLike, names: Sequence[str], request: Request, options: Options
-) -> dict[str, float]:
-    matrix, codes, distinct = _clustered(X, labels, request, options)
-    return Scorer(matrix, codes, len(distinct), request).scores(names)
+) -> Labeling:
+    """There every label is a cluster, and so is -1."""
+    options = check_options(ignore, missing=missing, n_threads=n_threads, is_drop_in=True)
+    geometry, column = read_labels(X, labels, request, options)
+    distinct, codes, _ = geometry.code_points(column, "truth", options)
+    return Labeling(geometry.matrix, codes, len(distinct))
 
 
 def _sample(size: int, sample_size: Any, random_state: Any) -> Array:

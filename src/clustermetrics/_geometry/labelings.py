@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._inputs.arguments import compute_dask
+from .._inputs.arguments import column_of, compute_dask
 from .._inputs.column import Column, Inputs, placeholder
 from .._inputs.foreign import unwrapped
 from .._inputs.ids import distinct_ids
@@ -20,11 +20,29 @@ from .._scoring.errors import plural, warn
 from .._scoring.fates import Role
 from .._scoring.options import Options
 from .._scoring.types import Array
+from .._scoring.values import is_among, python_labels
 from .._support.libraries import is_instance
 from .._support.types import Record
 from .matrix import Matrix
-from .other_distances import require_square
-from .scores import Request, Scorer, has_scores
+from .precomputed import require_square
+from .request import Request
+from .scores import has_scores, scores_of
+from .silhouettes import Labeling
+
+_USUAL_NOISE = (-1, "-1")
+
+
+class _Unnamed:
+    def __repr__(self) -> str:
+        return "<refuse -1>"
+
+
+# The default of `noise`. Without a truth, a lump of noise would spoil the other points' scores too.
+UNNAMED: Any = _Unnamed()
+
+
+def noise_label(noise: Any) -> Any:
+    return None if noise is UNNAMED else noise
 
 
 class Geometry:
@@ -51,6 +69,17 @@ class Geometry:
             rows = rows._replace(ids=distinct_ids(rows.names[0].values, "The index of X"))
         return code_points(align(Inputs([rows, column]), options).labelings[1], role, options)
 
+    def clusters_in(self, column: Column, role: Role, options: Options, noise: Any) -> Codes:
+        """Noise has the code SINGLETONS, whatever becomes of it against a truth."""
+        found = self.code_points(column, role, options._replace(noise_as="singletons"))
+        if noise is UNNAMED and is_among(found.labels, _USUAL_NOISE).any():
+            label = python_labels(found.labels[is_among(found.labels, _USUAL_NOISE)])[0]
+            raise ValueError(
+                f"{column.name} has the label {label!r}, which DBSCAN and HDBSCAN give to noise. "
+                f"If it is noise, pass noise={label!r}. If it is a cluster, pass noise=None."
+            )
+        return found
+
     def record(
         self, codes: Array, names: Sequence[str], subject: str, rows: Array | None = None
     ) -> Record:
@@ -58,25 +87,32 @@ class Geometry:
         matrix = self.matrix
         if rows is not None:
             matrix, codes = self._request.subset(matrix, rows), codes[rows]
-        codes, count = numbered(codes)
-        if has_scores(count, size := int(np.count_nonzero(codes >= 0))):
-            record: Record = Scorer(matrix, codes, count, self._request).scores(names)
-        else:
-            has = f"{plural(count, 'cluster')} of {plural(size, 'point')}"
-            warn(f"{subject} has {has}, and gets NaN for {', '.join(names)}.")
-            record = dict.fromkeys(self._request.columns(names), math.nan)
-        return record | {"n_clusters": count, "coverage": size / max(len(codes), 1)}
+        labeling, n_noise = labeling_of(matrix, codes), count_noise(codes)
+        record: Record = dict.fromkeys(self._request.columns(names), math.nan)
+        given = names
+        if not has_scores(labeling):
+            given = [name for name in names if name == "dbcv" and labeling.size + n_noise]
+        if undefined := [name for name in names if name not in given]:
+            has = f"{plural(labeling.count, 'cluster')} of {plural(labeling.size, 'point')}"
+            warn(f"{subject} has {has}, and gets NaN for {', '.join(undefined)}.")
+        record |= scores_of(labeling, given, self._request, n_noise)
+        return record | {
+            "n_clusters": labeling.count,
+            "coverage": labeling.size / max(len(codes), 1),
+        }
 
 
-def numbered(codes: Array) -> tuple[Array, int]:
-    """Codes without gaps, with one of its own for each noise point, and how many there are."""
-    is_noise = codes == _core.SINGLETONS
+def labeling_of(matrix: Matrix, codes: Array) -> Labeling:
+    """With the codes numbered without gaps, and noise left out."""
     codes = np.maximum(codes, -1)
     is_used = np.bincount(codes + 1)[1:] > 0
-    codes = np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[codes]
-    count, singletons = int(np.count_nonzero(is_used)), int(np.count_nonzero(is_noise))
-    codes[is_noise] = np.arange(count, count + singletons)
-    return codes, count + singletons
+    if not is_used.all():
+        codes = np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[codes]
+    return Labeling(matrix, codes, int(np.count_nonzero(is_used)))
+
+
+def count_noise(codes: Array) -> int:
+    return int(np.count_nonzero(codes == _core.SINGLETONS))
 
 
 class InternalComparison:
@@ -86,9 +122,16 @@ class InternalComparison:
     """
 
     def __init__(
-        self, X: Any, inputs: Inputs, request: Request, options: Options, *, has_truth: bool
+        self,
+        X: Any,
+        inputs: Inputs,
+        request: Request,
+        options: Options,
+        *,
+        noise: Any,
+        has_truth: bool,
     ) -> None:
-        self._options, self._has_truth = options, has_truth
+        self._options, self._noise, self._has_truth = options, noise, has_truth
         self._geometry = Geometry(X, inputs, request, options.threads)
         self.inputs = self._geometry.inputs
         self.rows: Mapping[Any, Array | None] = {None: None}  # of each group
@@ -104,8 +147,17 @@ class InternalComparison:
 
     def records(self, pred: Column, names: Sequence[str], subject: str) -> dict[Any, Record]:
         role: Role = "prediction" if self._has_truth else "run"
-        codes, records = self._geometry.code_points(pred, role, self._options).codes, {}
+        codes, records = (
+            self._geometry.clusters_in(pred, role, self._options, self._noise).codes,
+            {},
+        )
         for label, rows in self.rows.items():
             where = "" if rows is None else f" in the group {label!r}"
             records[label] = self._geometry.record(codes, names, subject + where, rows)
         return records
+
+
+def read_labels(X: Any, labels: Any, request: Request, options: Options) -> tuple[Geometry, Column]:
+    inputs = Inputs([column_of(labels, "labels", options.threads)])
+    geometry = Geometry(X, inputs, request, options.threads)
+    return geometry, geometry.inputs.labelings[0]

@@ -1,4 +1,4 @@
-"""X in any container, as rows of finite floats: all at once, or a block at a time."""
+"""X in any container, as rows of finite numbers: all at once, or a block at a time."""
 
 from __future__ import annotations
 
@@ -11,22 +11,49 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from .. import _core
-from .._inputs.vectors import matrix_of
+from .._inputs.vectors import EXACT_INTEGERS, Frame, matrix_of
 from .._scoring.errors import InvalidParameterError
 from .._scoring.types import Array
 from .._support.libraries import chunk_shape, import_extra, is_instance
+from .blocks import (
+    Block,
+    Extent,
+    difference,
+    extent_of,
+    finite_extent,
+    in_c_order,
+    is_wide,
+    not_finite,
+    readable_type,
+)
+from .points import Points, scale_for
 
 _Result = TypeVar("_Result")
 _BLOCK_BYTES = 2**23
 # Dask's results are taken in batches, so that few wait in memory.
 _CHUNKS_AT_ONCE = 32
-_LARGEST_EXACT_INTEGER = 2**53
 
 
-class Block(NamedTuple):
-    rows: slice
-    values: Array  # float32 or float64, in C order
-    largest: float  # magnitude
+class _Conversion(NamedTuple):
+    """It goes to Dask's workers without X."""
+
+    dtype: np.dtype[Any]
+    origin: Array | None = None
+
+    def __call__(self, values: Any, out: Array | None = None) -> Array:
+        if hasattr(values, "mask"):
+            if np.ma.is_masked(values) and self.dtype.kind != "f":
+                raise ValueError("X has masked values. Fill them in, or leave out their rows.")
+            values = np.ma.filled(
+                values.astype(self.dtype), np.nan if self.dtype.kind == "f" else 0
+            )
+        if self.origin is not None:
+            values = difference(np.asarray(values), self.origin)
+        return in_c_order(values, self.dtype, out)
+
+    def block(self, rows: slice, values: Any, threads: int) -> Block:
+        values = self(values)
+        return Block(rows, values, finite_extent(values, range(rows.start, rows.stop), threads))
 
 
 class Matrix:
@@ -46,70 +73,123 @@ class Matrix:
         self.given = np.dtype(source.dtype)
         if self.given.kind not in "biuf":
             raise InvalidParameterError(f"X must hold real numbers, not {self.given} values.")
-        is_narrow = self.given.kind == "f" and self.given.itemsize <= 4
-        self.dtype = np.dtype(np.float32 if is_narrow else np.float64)
+        self.in_float = self.given.kind == "f" and self.given.itemsize <= 4
         self.is_sparse = hasattr(source, "tocsr")
         self.is_stored = isinstance(source, np.memmap) or bool(chunk_shape(source))
-        self._origin: Array | None = None
+        self._convert = _Conversion(readable_type(self.given))
 
     @property
-    def may_round(self) -> bool:
-        """Whether float64 has fewer digits than the given type."""
-        return bool(self.given.itemsize > (8 if self.given.kind == "f" else 4))
+    def block_type(self) -> np.dtype[Any]:
+        return self._convert.dtype
+
+    @property
+    def can_be_in_memory(self) -> bool:
+        """A memory map is read in place. Other stores are for the user to load."""
+        return not self.is_stored or isinstance(self._source, np.ndarray)
+
+    def in_memory(self) -> Matrix:
+        if not self.can_be_in_memory:
+            raise ValueError(
+                "DBCV and the exact silhouette measure pairs of points, so each needs X in memory. "
+                "Pass np.asarray(X), or let evaluate_internal estimate the silhouette with a "
+                "tolerance."
+            )
+        return self._mapped_whole if self.is_stored else self
+
+    @functools.cached_property
+    def _mapped_whole(self) -> Matrix:
+        return self._variant(is_stored=False)
+
+    def in_double(self) -> Matrix:
+        variant = copy.copy(self)
+        variant.in_float = False
+        vars(variant).pop("shifted", None)
+        return variant
+
+    def as_given(self) -> Matrix:
+        return self._variant(_convert=_Conversion(self.given.newbyteorder("=")))
 
     @functools.cached_property
     def shifted(self) -> Matrix:
         """For distances that no shift changes: from the first row, where that saves digits."""
-        if not self.may_round or self.is_sparse or not self.shape[0]:
+        source = self._source
+        if self.is_sparse or not self.shape[0]:
             return self
-        first = np.asarray(self._source[:1, :])
-        if self.given.kind != "f" and np.abs(first, dtype=float).max() < _LARGEST_EXACT_INTEGER / 2:
-            return self
-        return self._variant(_origin=first)
-
-    def in_double(self) -> Matrix:
-        return self._variant(dtype=np.dtype(np.float64))
-
-    def in_memory(self) -> Matrix:
-        """A memory map is read in place. Other stores are for the user to load."""
-        if self.is_stored and not isinstance(self._source, np.ndarray):
-            raise ValueError(
-                "The exact silhouette measures pairs of points, so it needs X in memory. Pass "
-                "np.asarray(X), or let evaluate_internal estimate it with a tolerance."
+        if isinstance(source, Frame) and any(map(_may_round, source.columns)):
+            gaps = {i: difference(x, x[:1]) for i, x in enumerate(source.columns) if _may_round(x)}
+            columns = [gaps.get(i, x) for i, x in enumerate(source.columns)]
+            rounded = max(
+                _rounded(source.columns[i].dtype, np.abs(x).max()) for i, x in gaps.items()
             )
-        return self._variant(is_stored=False) if self.is_stored else self
+            return self._variant(_source=Frame(columns), rounded=rounded)
+        if is_wide(self.given) and _may_round(first := np.asarray(source[:1, :])):
+            return self._variant(_convert=self._convert._replace(origin=first))
+        return self
+
+    @functools.cached_property
+    def rounded(self) -> float:
+        """The largest magnitude that may have lost digits on its way to float64, or 0."""
+        return _rounded(self.given, self.extent.largest) if is_wide(self.given) else 0
 
     def _variant(self, **changes: Any) -> Matrix:
         variant = copy.copy(self)
-        for name in ("whole", "shifted"):
+        for name in ("whole", "shifted", "extent", "_mapped_whole"):
             vars(variant).pop(name, None)
         vars(variant).update(changes)
         return variant
 
     @functools.cached_property
+    def extent(self) -> Extent:
+        if self.is_sparse:
+            return extent_of(self.compressed.data, self.threads)
+        return functools.reduce(Extent.joined, self.map(_extent_of_block, None), Extent(0, 0))
+
+    @functools.cached_property
     def whole(self) -> Block:
         source, rows = self._source, slice(0, self.shape[0])
-        is_ready = isinstance(source, np.ndarray) and source.dtype == self.dtype
-        if is_ready and source.flags.c_contiguous and source.flags.aligned:
-            return _checked(rows, np.asarray(source), self.threads)
-        values = np.empty(self.shape, self.dtype)
-        for part in self._slices():
-            values[part] = _converted(source[part, :], self.dtype, self._origin)
-        return _checked(rows, values, self.threads)
+        if (
+            isinstance(source, np.ndarray)
+            and source.dtype == self.block_type
+            and source.flags.c_contiguous
+        ):
+            return self._convert.block(rows, source, self.threads)
+        values = np.empty(self.shape, self.block_type)
+        for part in self.slices():
+            self._convert(source[part, :], values[part])
+        return Block(rows, values, finite_extent(values, range(len(values)), self.threads))
+
+    def points(self) -> Points:
+        return Points(
+            self.whole.values,
+            scale_for(self.whole.extent.largest, in_float=self.in_float),
+            False,
+            self.in_float,
+        )
 
     @functools.cached_property
     def compressed(self) -> Any:
-        """A checked copy of sparse X, in compressed rows of float64."""
-        rows = self._source.copy()
-        if hasattr(rows, "check_format"):  # SciPy's conversions trust the index arrays
-            rows.check_format(full_check=True)
-        rows = import_extra("scipy.sparse", "scipy").csr_array(rows, dtype=np.float64)
-        rows.sum_duplicates()
-        rows.eliminate_zeros()
-        if not (is_finite := np.isfinite(rows.data)).all():
-            entry = is_finite.argmin()
-            raise _not_finite(rows.data[entry], np.searchsorted(rows.indptr, entry, "right") - 1)
+        """Sparse X in checked and sorted rows of floats, which share what they can with it."""
+        sparse, source = import_extra("scipy.sparse", "scipy"), self._source
+        if source.format != "csr" and hasattr(source, "check_format"):
+            copy.copy(source).check_format(full_check=True)  # since a conversion trusts the indices
+        rows = copy.copy(source) if source.format == "csr" else source.tocsr()
+        rows.check_format(full_check=True)
+        dtype = np.float32 if np.can_cast(self.given, np.float32) else np.float64
+        values = np.require(rows.data, dtype, ["C", "A"])
+        rows = sparse.csr_array((values, rows.indices, rows.indptr), self.shape)
+        if not rows.has_canonical_format:
+            rows = rows.copy()
+            rows.sum_duplicates()
+        if not math.isfinite(extent_of(rows.data, self.threads).largest):
+            entry = np.isfinite(rows.data).argmin()
+            raise not_finite(rows.data[entry], np.searchsorted(rows.indptr, entry, "right") - 1)
         return rows
+
+    def sparse_rows(self, rows: Array) -> Any:
+        """Of the type that was given, and an array or a matrix as that was."""
+        sparse = import_extra("scipy.sparse", "scipy")
+        kind = sparse.csr_matrix if isinstance(self._source, sparse.spmatrix) else sparse.csr_array
+        return kind(self.compressed[rows], dtype=self.given)
 
     def map(
         self, function: Callable[..., _Result], codes: Array | None, *shared: Any
@@ -122,44 +202,80 @@ class Matrix:
         if not self.is_stored and not self.is_sparse:
             yield function(self.whole, codes, self.threads, *shared)
             return
-        apply = functools.partial(_apply, function, self.dtype, self._origin)
+        apply = functools.partial(_apply, function, self._convert)
         if not is_instance(self._source, "dask.array", "Array"):
-            for rows in self._slices():
-                values = (
-                    self.compressed[rows].toarray() if self.is_sparse else self._source[rows, :]
-                )
-                yield apply(rows, values, own(rows), self.threads, shared)
+            for rows in self.slices():
+                yield apply(rows, self._read(rows), own(rows), self.threads, shared)
             return
         dask, array = import_extra("dask", "dask"), self._source.rechunk({1: -1})
-        ends, once = (
-            np.cumsum(array.chunks[0], dtype=np.int64).tolist(),
-            dask.delayed(shared, traverse=False),
-        )
+        ends = np.cumsum(array.chunks[0], dtype=np.int64).tolist()
+        once = dask.delayed(shared, traverse=False)
         tasks = [
             dask.delayed(apply)(rows, chunk, own(rows), 1, once)
             for rows, chunk in zip(
-                map(slice, [0, *ends], ends), array.to_delayed().ravel(), strict=False
+                map(slice, [0, *ends[:-1]], ends), array.to_delayed().ravel(), strict=True
             )
+            if rows.start < rows.stop
         ]
         for start in range(0, len(tasks), _CHUNKS_AT_ONCE):
             yield from dask.compute(*tasks[start : start + _CHUNKS_AT_ONCE])
 
-    def take(self, rows: Array) -> Array:
-        """These rows, which ascend, as a dense array."""
-        if self.is_sparse:
-            return np.asarray(self.compressed[rows].toarray(), self.dtype)
-        return np.concatenate(list(self.map(_rows_within, None, rows)))
+    def _read(self, rows: slice | Array) -> Any:
+        return self.compressed[rows].toarray() if self.is_sparse else self._source[rows, :]
+
+    def take(self, rows: Array, columns: Array | None = None) -> Array:
+        """These rows as a dense array. In a store they must ascend. No other row is converted."""
+        if "whole" in vars(self):
+            return (
+                self.whole.values[rows]
+                if columns is None
+                else self.whole.values[np.ix_(rows, columns)]
+            )
+        values = np.empty(
+            (len(rows), self.shape[1] if columns is None else len(columns)), self.block_type
+        )
+        for part in self._parts_of(rows):
+            some = rows[part]
+            if self.can_be_in_memory or is_instance(self._source, "dask.array", "Array"):
+                read = self._read(some)
+            else:  # which is slow to pick out rows
+                read = self._read(slice(some[0], some[-1] + 1))[some - some[0]]
+            read = self._convert(read)
+            finite_extent(read, some, self.threads)
+            values[part] = read if columns is None else read[:, columns]
+        return values
+
+    def _parts_of(self, rows: Array) -> list[slice]:
+        """Each is small enough to read at once."""
+        if self.can_be_in_memory or is_instance(self._source, "dask.array", "Array"):
+            step = max(1, _BLOCK_BYTES // (self.shape[1] * 8))
+            return [slice(start, start + step) for start in range(0, len(rows), step)]
+        ends = np.unique(
+            np.searchsorted(rows, [0, *(part.stop for part in self.slices())])
+        ).tolist()
+        return list(map(slice, ends, ends[1:]))
+
+    def require_finite(self) -> None:
+        """Of the whole, unless that takes more than a look at it."""
+        source = self._source
+        if (
+            type(source) is np.ndarray
+            and source.dtype == self.block_type
+            and source.flags.forc
+            and source.flags.aligned
+        ):
+            finite_extent(source, range(len(source)), self.threads)
 
     def subset(self, rows: Array, *, is_square: bool) -> Matrix:
         """The points at these rows, which ascend, in memory. A square X loses columns too."""
         if self.is_sparse:
-            part = self.compressed[rows]
-        else:
-            parts = self.map(_rows_within, None, rows, rows if is_square else slice(None))
-            return Matrix(np.concatenate(list(parts)), self.threads)
-        return Matrix((part[:, rows] if is_square else part).astype(self.dtype), self.threads)
+            part = self.sparse_rows(rows)
+            return Matrix(part[:, rows] if is_square else part, self.threads)
+        found = Matrix(self.take(rows, rows if is_square else None), self.threads)
+        found.rounded = self.rounded
+        return found
 
-    def _slices(self) -> Iterator[slice]:
+    def slices(self) -> Iterator[slice]:
         step = max(1, _BLOCK_BYTES // (self.shape[1] * 8))
         if (chunk := (chunk_shape(self._source) or (1,))[0]) <= 8 * step:  # none is then read twice
             step = chunk * max(1, step // chunk)
@@ -167,54 +283,27 @@ class Matrix:
         return (slice(start, min(start + step, size)) for start in range(0, size, step))
 
 
-def _converted(values: Any, dtype: np.dtype[Any], origin: Array | None) -> Array:
-    values = np.ma.filled(values.astype(dtype), np.nan) if hasattr(values, "mask") else values
-    values = np.asarray(values)
-    if origin is not None and origin.dtype.kind == "f":
-        values = values - origin
-    elif origin is not None:  # by halves, since the difference may not fit the type
-        (high, low), (high_origin, low_origin) = (np.divmod(x, 2**32) for x in (values, origin))
-        values = np.subtract(high, high_origin, dtype=float) * 2**32
-        values += np.subtract(low, low_origin, dtype=float)
-    with np.errstate(over="ignore"):  # which is then refused as infinity
-        return np.require(values, dtype, ["C", "A"])
+def _may_round(values: Array) -> bool:
+    if not is_wide(values.dtype):
+        return False
+    return values.dtype.kind == "f" or bool(np.abs(values, dtype=float).max() > EXACT_INTEGERS / 2)
 
 
-def _checked(rows: slice, values: Array, threads: int) -> Block:
-    if not math.isfinite(largest := _core.largest_magnitude(values, threads)):
-        row = int(np.isfinite(values).all(axis=1).argmin())
-        raise _not_finite(values[row][~np.isfinite(values[row])][0], rows.start + row)
-    return Block(rows, values, largest)
+def _rounded(dtype: np.dtype[Any], largest: float) -> float:
+    return float(largest) if dtype.kind == "f" or largest > EXACT_INTEGERS else 0
 
 
-def _not_finite(value: float, row: Any) -> ValueError:
-    return ValueError(
-        f"X contains {'NaN' if math.isnan(value) else 'infinity'}, first in row {row}, counted "
-        "from 0. Fill in such values, or leave out their rows."
-    )
+def _extent_of_block(block: Block, _: None, __: int) -> Extent:
+    return block.extent
 
 
 def _apply(
     function: Callable[..., _Result],
-    dtype: np.dtype[Any],
-    origin: Array | None,
+    convert: _Conversion,
     rows: slice,
     values: Any,
     codes: Array | None,
     threads: int,
     shared: tuple[Any, ...],
 ) -> _Result:
-    block = _checked(rows, _converted(values, dtype, origin), threads)
-    return function(block, codes, threads, *shared)
-
-
-def _rows_within(block: Block, _: None, __: int, rows: Array, columns: Any = slice(None)) -> Array:
-    start, end = np.searchsorted(rows, [block.rows.start, block.rows.stop])
-    taken: Array = block.values[rows[start:end] - block.rows.start][:, columns]
-    return taken
-
-
-def scale_for(largest: float, dtype: Any) -> float:
-    """A power of two that leaves the most room below the largest square that cannot overflow."""
-    top, limit = (40, 126) if dtype == np.float32 else (400, 1000)
-    return 2.0 ** (max(-limit, min(limit, top - math.frexp(largest)[1])) if largest else limit)
+    return function(convert.block(rows, values, threads), codes, threads, *shared)

@@ -1,179 +1,145 @@
-"""Distances that the core does not compute: a matrix of them, SciPy's, and the user's own."""
+"""Distances that the core does not compute: SciPy's, the haversine, and the user's own."""
 
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._inputs.vectors import matrix_of
 from .._scoring.errors import InvalidParameterError
 from .._scoring.types import Array
 from .._support.libraries import import_extra
-from .clusters import Means, Report
-from .matrix import Block, Matrix, scale_for
+from .matrix import Matrix
+from .points import Means, OnProgress, scale_for
+from .sums import ENTRIES, concatenated, means_of_sums, require_distances
 
 _OF_TRUTH_VALUES = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
-OF_DIFFERENCES = ("cityblock", "chebyshev", "minkowski", "seuclidean", "mahalanobis")
+OF_DIFFERENCES = ("sqeuclidean", "cityblock", "chebyshev", "minkowski", "seuclidean", "mahalanobis")
 NAMES = (
     *OF_DIFFERENCES,
     *_OF_TRUTH_VALUES,
     *("braycurtis", "canberra", "correlation", "hamming", "haversine", "jensenshannon"),
 )
-# The distances, or the sums by cluster, that are held at once.
-_ENTRIES = 2**20
 # Steps of one call to SciPy, which Ctrl-C cannot interrupt.
-_STEPS_PER_CALL = 2**26
-_PROBED_ROWS = 32
+_STEPS_PER_CALL = 2**25
+_LONGEST_BLOCK = 384
+# Below these, a power has lost digits, and so has a chord between unit vectors.
+_LEAST_POWER, _SHORTEST_CHORD = 1e-290, 1e-6
 
 
-def require_square(X: Any) -> None:
-    shape = tuple(matrix_of(X, "X").shape)
-    if len(shape) != 2 or shape[0] != shape[1]:
-        raise ValueError(
-            f"Precomputed distances must be a square matrix, but X has shape {shape}. If they are "
-            "condensed, pass scipy.spatial.distance.squareform(X)."
-        )
+class _Measure(NamedTuple):
+    load: Callable[[Array], Any]  # the points at some rows
+    # The distances from some points to others, or among themselves if those are None.
+    between: Callable[[Any, Any], Array]
+    steps: int  # for one pair
 
 
-def _refuse_partial_matrix(matrix: Matrix) -> None:
-    """Points at distance 0 are alike to all others. In a graph or a triangle, 0 means absent."""
-    size = matrix.shape[0]
-    rows = np.unique(np.linspace(0, size - 1, min(size, _PROBED_ROWS)).astype(np.int64))
-    distances = matrix.take(rows)
-    is_zero = distances == 0
-    is_zero[np.arange(len(rows)), rows] = False
-    if not len(probes := np.flatnonzero(is_zero.any(axis=1))):
-        return
-    # Of the points at distance 0 from a probe, one from the middle stands for all.
-    partners = np.array([(x := np.flatnonzero(is_zero[probe]))[len(x) // 2] for probe in probes])
-    distinct, places = np.unique(partners, return_inverse=True)
-    ours, theirs = distances[probes], matrix.take(distinct)[places]
-    # Not every distance obeys the triangle inequality, so only a wide gap counts.
-    is_odd = ((ours == 0) != (theirs == 0)) & (
-        np.abs(ours - theirs) > np.median(distances[distances > 0]) / 4
-        if distances.any()
-        else False
-    )
-    if 4 * np.count_nonzero(is_odd.any(axis=1)) > len(rows):
-        probe = int(is_odd.any(axis=1).argmax())
-        raise ValueError(
-            f"X has the distance 0 between rows {rows[probes[probe]]} and {partners[probe]}, which "
-            "are not alike, so distances seem to be absent. For a graph of neighbours, pass the "
-            "coordinates instead. For one triangle, pass the symmetric X + X.T. If the distances "
-            "are right, add a tiny number such as 1e-30 to all that are off the diagonal."
-        )
-
-
-def from_matrix(matrix: Matrix, codes: Array, sizes: Array) -> Means:
-    # As scikit-learn has it.
-    slack = 100 * float(np.spacing(matrix.dtype.type(1))) if matrix.given.kind == "f" else 0
-    _refuse_partial_matrix(matrix)
-    parts = matrix.map(_means_in_block, None, codes, sizes, slack)
-    own, nearest = map(np.concatenate, zip(*parts, strict=True))
-    return own, nearest
-
-
-def _means_in_block(
-    block: Block, _: None, __: int, codes: Array, sizes: Array, slack: float
-) -> Any:
-    if (np.abs(block.values.diagonal(block.rows.start)) > slack).any():
-        raise ValueError(
-            "The precomputed distance matrix contains non-zero elements on the diagonal. Use "
-            "np.fill_diagonal(X, 0). If it holds similarities, turn them into distances."
-        )
-    found, step = [], max(1, _ENTRIES // len(codes))
-    for start in range(0, len(block.values), step):
-        distances = block.values[start : start + step].astype(np.float64)
-        rows = block.rows.start + start + np.arange(len(distances))
-        distances *= 2.0**-32 if block.largest > 2.0**990 else 1  # so that no sum overflows
-        sums = np.zeros((len(rows), len(sizes)))
-        _add(distances, rows, 0, codes, sums)
-        found.append(_means(sums, codes[rows], sizes))
-    return tuple(map(np.concatenate, zip(*found, strict=True)))
-
-
-def measured(
+def measured_means(
     matrix: Matrix,
     codes: Array,
     sizes: Array,
     distance: Any,
     keywords: dict[str, Any],
     rows: Array | None,
-    report: Report,
+    report: OnProgress,
 ) -> Means:
-    """For these rows, which ascend, or for all."""
-    matrix = matrix.shifted if distance in OF_DIFFERENCES else matrix
-    rows = np.arange(len(codes)) if rows is None else rows
-    function = _pairwise(matrix, codes, distance, keywords)
-    found, step = [], max(1, _ENTRIES // max(len(sizes), matrix.shape[1], 2**8))
+    """For these rows, which ascend, or for all. Distances are in the units of X, or a multiple."""
+    measure = _measure_for(matrix, codes, distance, keywords)
+    length = max(
+        1,
+        min(
+            _LONGEST_BLOCK,
+            math.isqrt(_STEPS_PER_CALL // measure.steps),
+            ENTRIES // measure.steps + 16,
+        ),
+    )
+    if rows is None:
+        return _means_of_all(measure, codes, len(sizes), length, report)
+    found, step = [], max(1, ENTRIES // max(len(sizes), matrix.shape[1], 2**8))
     for start in range(0, len(rows), step):
         some = rows[start : start + step]
-        parts = matrix.map(_sums_in_block, codes, function, matrix.take(some), some, len(sizes))
-        found.append(_means(functools.reduce(np.add, parts), codes[some], sizes))
+        sums = _sums_of_sample(measure, matrix, some, codes, len(sizes))
+        found.append(means_of_sums(sums, codes[some], sizes))
         if report:
             report(start + len(some), len(rows))
-    own, nearest = map(np.concatenate, zip(*found, strict=True))
-    return own, nearest
+    return concatenated(found)
 
 
-def _sums_in_block(
-    block: Block, codes: Array, _: int, function: Any, queries: Array, rows: Array, count: int
+def _means_of_all(
+    measure: _Measure, codes: Array, count: int, length: int, report: OnProgress
+) -> Means:
+    """Each pair is measured once."""
+    means = _core.MeansOfBlocks(codes, count)
+    order = means.order()
+    for first in range(0, len(order), length):
+        ours = measure.load(rows := order[first : first + length])
+        for second in range(first, len(order), length):
+            columns = order[second : second + length]
+            distances = measure.between(ours, None if second == first else measure.load(columns))
+            require_distances(distances, rows, columns)
+            means.add(first, second, distances)
+        if report:
+            report(len(order) ** 2 - (len(order) - first - len(rows)) ** 2, len(order) ** 2)
+    return Means(*means.means())
+
+
+def _sums_of_sample(
+    measure: _Measure, matrix: Matrix, rows: Array, codes: Array, count: int
 ) -> Array:
-    sums = np.zeros((len(queries), count))
-    step = max(1, min(_ENTRIES, _STEPS_PER_CALL // queries.shape[1]) // len(queries))
-    for start in range(0, len(codes), step):
-        distances = function(queries, block.values[start : start + step])
-        _add(distances, rows, block.rows.start + start, codes[start : start + step], sums)
+    sample, sums = measure.load(rows), np.zeros((len(rows), count))
+    step = max(1, min(ENTRIES, _STEPS_PER_CALL // measure.steps) // len(rows))
+    for part in matrix.slices():
+        kept = part.start + np.flatnonzero(codes[part] >= 0)
+        points = measure.load(kept)
+        for start in range(0, len(kept), step):
+            columns = kept[start : start + step]
+            distances = measure.between(sample, points[start : start + step])
+            distances[rows[:, None] == columns] = 0
+            require_distances(distances, rows, columns)
+            _core.add_by_cluster(distances, codes[columns], sums)
     return sums
 
 
-def _add(distances: Array, rows: Array, first: int, codes: Array, sums: Array) -> None:
-    """The columns of `distances` are the points from `first` on."""
-    is_here = (rows >= first) & (rows < first + len(codes))
-    distances[is_here, rows[is_here] - first] = 0
-    if not (distances.min() >= 0 and distances.max() < np.inf):
-        distances[:, codes < 0] = 0
-        if len(wrong := np.argwhere(~((distances >= 0) & (distances < np.inf)))):
-            row, column = wrong[0]
-            raise ValueError(
-                f"The distance between rows {rows[row]} and {first + column} of X is "
-                f"{distances[row, column]}. Distances must be finite and not negative."
-            )
-    _core.add_by_cluster(distances, codes, sums)
-
-
-def _means(sums: Array, codes: Array, sizes: Array) -> Means:
-    own_cells = np.arange(len(codes)), codes
-    own = sums[own_cells] / np.maximum(sizes[codes] - 1, 1)
-    sums[own_cells] = np.inf
-    nearest = (sums / sizes).min(axis=1)
-    own[codes < 0] = nearest[codes < 0] = np.nan
-    return own, nearest
-
-
-def _pairwise(
-    matrix: Matrix, codes: Array, distance: Any, keywords: dict[str, Any]
-) -> Callable[[Array, Array], Array]:
+def _measure_for(matrix: Matrix, codes: Array, distance: Any, keywords: dict[str, Any]) -> _Measure:
+    d = matrix.shape[1]
+    if not matrix.is_stored and not matrix.is_sparse and not callable(distance):
+        _ = matrix.whole  # which is then checked and converted once
+    if callable(distance):
+        function = functools.partial(distance, **keywords)
+        return _Measure(
+            functools.partial(_given_rows, matrix.as_given()),
+            functools.partial(_by_function, function),
+            1,
+        )
     if distance == "haversine":
-        if matrix.shape[1] != 2:
+        if d != 2:
             raise ValueError("haversine needs two columns: the latitude and longitude in radians.")
-        return _haversine
-    scale = None
-    if distance not in _OF_TRUTH_VALUES and not callable(distance):
-        # No score changes with the scale, but SciPy's powers would leave the range of floats.
-        scale = scale_for(max(matrix.map(_largest, None)), np.float64) * 2.0**-400
-    fitted = {"seuclidean": "V", "mahalanobis": "VI"}.get(distance) if scale else None
+        return _Measure(lambda rows: matrix.take(rows).astype(np.float64), _haversine, d)
+    if distance in _OF_TRUTH_VALUES:
+        return _Measure(
+            lambda rows: matrix.take(rows) != 0, functools.partial(_by_scipy, distance, keywords), d
+        )
+    scale = scale_of(matrix)
+    fitted = {"seuclidean": "V", "mahalanobis": "VI"}.get(distance)
     if fitted and fitted not in keywords:  # SciPy would fit them anew to each block
         keywords = {**keywords, fitted: _fitted(matrix, codes, scale, fitted)}
-    return functools.partial(_by_scipy, distance, keywords, scale)
+    between = functools.partial(
+        _minkowski if distance == "minkowski" else _by_scipy, distance, keywords
+    )
+    return _Measure(
+        lambda rows: np.multiply(matrix.take(rows), scale, dtype=float),
+        between,
+        d * d if fitted == "VI" else d,
+    )
 
 
-def _largest(block: Block, _: None, __: int) -> float:
-    return block.largest
+def scale_of(matrix: Matrix) -> float:
+    """No score changes with the scale, but SciPy's powers would leave the range of floats."""
+    return scale_for(matrix.extent.largest) * 2.0**-400 if matrix.extent.largest else 1
 
 
 def _fitted(matrix: Matrix, codes: Array, scale: Any, name: str) -> Array:
@@ -188,20 +154,63 @@ def _fitted(matrix: Matrix, codes: Array, scale: Any, name: str) -> Array:
         raise ValueError("mahalanobis needs columns of X that are linearly independent.") from None
 
 
-def _by_scipy(
-    distance: Any, keywords: Any, scale: float | None, first: Array, second: Array
-) -> Any:
-    if scale:
-        first, second = (np.multiply(x, scale, dtype=float) for x in (first, second))
-    elif not callable(distance):
-        first, second = first != 0, second != 0
-    cdist = import_extra("scipy.spatial.distance", "scipy").cdist
+def _given_rows(matrix: Matrix, rows: Array) -> list[Any]:
+    if not matrix.is_sparse:
+        return list(matrix.take(rows))
+    some = matrix.sparse_rows(rows)
+    return [some[[place], :] for place in range(len(rows))]
+
+
+def _by_function(
+    function: Callable[[Any, Any], Any], ours: list[Any], theirs: list[Any] | None
+) -> Array:
+    """Not through SciPy, which would take a function for its own of the same name."""
+    distances = np.zeros((len(ours), len(ours if theirs is None else theirs)))
+    for place, point in enumerate(ours):
+        if others := (ours[place + 1 :] if theirs is None else theirs):
+            distances[place, -len(others) :] = np.ravel([function(point, x) for x in others])
+    return distances + distances.T if theirs is None else distances
+
+
+def _by_scipy(distance: str, keywords: dict[str, Any], ours: Array, theirs: Array | None) -> Array:
+    scipy = import_extra("scipy.spatial.distance", "scipy")
     with np.errstate(all="ignore"):  # what is undefined is then refused, with its rows
-        return cdist(first, second, distance, **keywords)
+        if theirs is None:
+            return np.asarray(scipy.squareform(scipy.pdist(ours, distance, **keywords)))
+        return np.asarray(scipy.cdist(ours, theirs, distance, **keywords))
 
 
-def _haversine(first: Array, second: Array) -> Array:
-    ours, theirs = first.astype(float)[:, None], second.astype(float)
-    north, east = np.moveaxis(np.sin((ours - theirs) / 2) ** 2, -1, 0)
-    chords = north + np.cos(ours[..., 0]) * np.cos(theirs[:, 0]) * east
-    return np.ascontiguousarray(2 * np.arcsin(np.sqrt(chords.clip(0, 1))))
+def _minkowski(distance: str, keywords: dict[str, Any], ours: Array, theirs: Array | None) -> Array:
+    """Pairs whose powers leave the range of floats are redone, in units of their widest gap."""
+    distances, p = _by_scipy(distance, keywords, ours, theirs), keywords.get("p", 2)
+    if not 1 < p < math.inf:
+        return distances
+    rows, columns = np.nonzero(~((distances > _LEAST_POWER ** (1 / p)) & (distances < np.inf)))
+    others, weights = ours if theirs is None else theirs, keywords.get("w")
+    weights = np.ones(ours.shape[1]) if weights is None else np.asarray(weights, float)
+    step = max(1, ENTRIES // ours.shape[1])
+    for start in range(0, len(rows), step):
+        pairs = rows[start : start + step], columns[start : start + step]
+        gaps = np.abs(ours[pairs[0]] - others[pairs[1]]) * (weights > 0)
+        widest = np.maximum(gaps.max(axis=1), np.finfo(float).smallest_subnormal)
+        with np.errstate(under="ignore"):
+            distances[pairs] = widest * ((gaps / widest[:, None]) ** p @ weights) ** (1 / p)
+    return distances
+
+
+def _haversine(ours: Array, theirs: Array | None) -> Array:
+    others = ours if theirs is None else theirs
+    chords = _by_scipy("euclidean", {}, _on_sphere(ours), _on_sphere(others))
+    close = np.nonzero(chords < _SHORTEST_CHORD)
+    first, second = ours[close[0]], others[close[1]]
+    north, east = (np.sin((first - second) / 2) ** 2).T
+    chords[close] = 2 * np.sqrt(np.abs(north + np.cos(first[:, 0]) * np.cos(second[:, 0]) * east))
+    angles: Array = np.arcsin(np.minimum(chords / 2, 1), out=chords)
+    return angles
+
+
+def _on_sphere(points: Array) -> Array:
+    north, east = points.T
+    return np.column_stack(
+        [np.sin(north), np.cos(north) * np.cos(east), np.cos(north) * np.sin(east)]
+    )

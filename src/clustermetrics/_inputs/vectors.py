@@ -17,6 +17,10 @@ from .containers import columns_of
 from .foreign import on_host
 from .numeric import as_numbers
 
+EXACT_INTEGERS = 2**53  # in float64
+# With fewer rows, taking a frame's columns one by one would cost more than scoring them.
+_SHORT_FRAME = 2**15
+
 
 class Frame:
     """Columns of unlike types, which are put side by side only a few rows at a time."""
@@ -26,7 +30,7 @@ class Frame:
         self.shape = (len(columns[0]), len(columns))
         self.dtype = np.result_type(*{column.dtype for column in columns})
 
-    def __getitem__(self, block: tuple[slice, slice]) -> Array:
+    def __getitem__(self, block: tuple[slice | Array, slice]) -> Array:
         return np.stack([column[block[0]] for column in self.columns], dtype=self.dtype).T
 
 
@@ -49,6 +53,8 @@ def matrix_of(X: Any, name: str, *, first_row: int = 0) -> Any:
 
         is_sparse = hasattr(X._meta, "tocsr") and not isinstance(X._meta, np.ndarray)
         return _gather_sparse(X) if is_sparse else with_known_shape(X)
+    if (array := _as_one_array(X)) is not None:
+        return array
     columns = columns_of(X)
     if columns is not None and len(columns) > 1:
         return Frame([as_numbers(column, name) for column in columns])
@@ -60,7 +66,47 @@ def matrix_of(X: Any, name: str, *, first_row: int = 0) -> Any:
     if isinstance(X, Frame) or hasattr(X, "tocsr") or chunk_shape(X):
         return X
     vectors = _stack_vectors(X, name, first_row)
-    return as_numbers(X, name) if vectors is None else vectors
+    return _with_exact_integers(X, as_numbers(X, name)) if vectors is None else vectors
+
+
+def _as_one_array(frame: Any) -> Array | None:
+    """A short data frame of plain numbers, unless their common type may have rounded some."""
+    if is_instance(frame, "pandas", "DataFrame") or is_instance(frame, "polars", "DataFrame"):
+        types = set(frame.dtypes)
+    elif is_instance(frame, "pyarrow", "Table", "RecordBatch"):
+        types = set(frame.schema.types)
+    else:
+        return None
+    is_plain = all(re.fullmatch(r"(?i)u?int\d+|float(32|64)?|double|bool", str(x)) for x in types)
+    if not (types and is_plain) or not 0 < len(frame) < _SHORT_FRAME:
+        return None
+    are_numpy = all(isinstance(x, np.dtype) for x in types)
+    array: Array = frame.to_numpy(np.result_type(*types)) if are_numpy else np.asarray(frame)
+    if array.dtype.kind not in "biuf":
+        return None
+    may_be_rounded = len(types) > 1 and max(array.max(), -float(array.min())) >= EXACT_INTEGERS
+    return None if may_be_rounded else array
+
+
+def _with_exact_integers(given: Any, numbers: Array) -> Array | Frame:
+    """Large integers in lists or as objects keep their digits, in columns of their own."""
+    if (
+        numbers.ndim != 2
+        or numbers.dtype != np.float64
+        or str(getattr(given, "dtype", "object")) != "object"
+    ):
+        return numbers
+    is_large = (np.abs(numbers) > EXACT_INTEGERS).any(axis=0)
+    if not is_large.any():
+        return numbers
+    columns, objects = list(numbers.T), np.array(given, object)
+    for place in np.flatnonzero(is_large):
+        if all(isinstance(x, int | np.integer) for x in objects[:, place]):
+            column = np.array(objects[:, place].tolist())
+            columns[place] = (
+                column if column.dtype.kind in "iu" else objects[:, place].astype(np.longdouble)
+            )
+    return Frame(columns)
 
 
 def _gather_sparse(array: Any) -> Any:

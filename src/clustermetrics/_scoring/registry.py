@@ -86,7 +86,8 @@ METRICS = {
 }
 DEFAULT_METRICS = ("acc", "nmi", "ari", "purity")
 # They need no truth, but the points. Programs pass METRICS to `evaluate`, so these stay out of it.
-INTERNAL_METRICS = ("silhouette", "calinski_harabasz", "davies_bouldin")
+_DEFAULT_INTERNAL_METRICS = ("silhouette", "calinski_harabasz", "davies_bouldin")
+INTERNAL_METRICS = (*_DEFAULT_INTERNAL_METRICS, "dbcv")
 _AS_PRINTED = {"pur": "purity"}
 
 
@@ -121,10 +122,9 @@ def parse_metrics(
     metrics: str | Iterable[str] | None, *, truth: bool = True, points: bool = False
 ) -> Sequence[str]:
     """`truth` and `points` say what the caller has to score with."""
-    internal = INTERNAL_METRICS if points else ()
     if metrics is None:
-        return DEFAULT_METRICS + internal if truth else internal
-    known = [*(METRICS if truth else ()), *internal]
+        return (DEFAULT_METRICS if truth else ()) + (_DEFAULT_INTERNAL_METRICS if points else ())
+    known = [*(METRICS if truth else ()), *(INTERNAL_METRICS if points else ())]
     is_several = isinstance(metrics, Iterable) and not isinstance(metrics, str)
     asked = list(metrics) if is_several else [metrics]
     names: list[str] = []

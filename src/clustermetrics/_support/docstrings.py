@@ -54,15 +54,20 @@ labels : array-like, mapping or Partition
     The cluster of each row of X. Labels with ids are joined to the index of a DataFrame, and
     otherwise their ids are positions.""",
     "distance": """
-"euclidean", "sqeuclidean" and "cosine" are compiled. With "precomputed", X is the square
-matrix of distances. scikit-learn's other names, and a function of two rows, need SciPy.""",
+"euclidean", "sqeuclidean", "cosine", "manhattan" and "chebyshev" are compiled, and
+scikit-learn's other names need SciPy. It may also be a symmetric function of two rows.
+With "precomputed", X is the square matrix of distances.""",
+    "noise_cluster": """
+noise : label or None, optional
+    Points with this label are in no cluster, and are left out. Unless it is given, a label -1 is
+    refused, since it may be noise. None says that every label is a cluster.""",
     "ignore_cluster": """
 ignore : label or list of labels, optional
-    Points with one of these labels are left out, such as the noise -1 of DBSCAN.""",
+    Points with one of these labels are left out, as if they were not there.""",
     "missing_cluster": """
 missing : {"raise", "drop", "noise"}, default "raise"
     What to do about a label that is None, NaN or masked. "raise" refuses it, and the other two
-    leave the point out.""",
+    leave the point out. For DBCV, "noise" still counts it.""",
     "metrics": """
 metrics : str or list of str, optional
     The names of the scores, as for `evaluate`. The default is acc, nmi, ari and purity.""",

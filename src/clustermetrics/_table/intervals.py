@@ -172,11 +172,16 @@ def p_values(
         if gap < TIE:
             found.append(1.0)
         else:
-            found.append(math.erfc(gap / error / math.sqrt(2)) if error else 0.0)
+            found.append(_two_tails(gap / error, (error / step) ** 2) if error else 0.0)
     # The data chose the best, so any pair of predictions might have been tested.
     for i, p_value in zip(rivals, holm(found, math.comb(len(scored), 2)), strict=True):
         result[i] = p_value
     return result
+
+
+def _two_tails(t: float, freedom: float) -> float:
+    """Of Student's distribution, by way of the normal deviate that has nearly the same tails."""
+    return math.erfc(math.sqrt(freedom * math.log1p(t * t / freedom) / 2))
 
 
 def _changes(sample: Sample, name: str) -> Array:

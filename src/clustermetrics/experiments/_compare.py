@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._geometry.labelings import InternalComparison
-from .._geometry.scores import parse_request
+from .._geometry.labelings import UNNAMED, InternalComparison, noise_label
+from .._geometry.request import parse_request
 from .._inputs.arguments import column_of, weights_of
 from .._inputs.column import Inputs
 from .._scores import evaluate
@@ -45,7 +45,7 @@ def compare(
     average_method: AverageMethod = "arithmetic",
     sample_weight: Any = None,
     ignore: Any = None,
-    noise: Any = None,
+    noise: Any = UNNAMED,
     noise_as: NoiseRule = "singletons",
     missing: MissingRule = "raise",
     n_threads: int | None = None,
@@ -63,8 +63,9 @@ def compare(
         With X, they may include those of `evaluate_internal`, and the default does.
     X : array-like, DataFrame or sparse matrix, optional
         The coordinates of the points, for the scores that need no truth. Those take no weights and
-        no `confidence`. `ignore` leaves them alone if there is a truth, and else names clusters. A
-        prediction with too few or too many clusters for them gets NaN, and a warning.
+        no `confidence`. `ignore` leaves them alone if there is a truth, and else names clusters.
+        They leave noise out, whatever `noise_as` says, and refuse a label -1 unless `noise` is that
+        or None. A prediction with too few or too many clusters for them gets NaN, and a warning.
     distance : str or callable, default "euclidean"
         That of the silhouette, as for `evaluate_internal`.
     tolerance : float, optional
@@ -89,8 +90,9 @@ def compare(
     pandas.DataFrame
         A row for each prediction, indexed by its name, with the scores, `n_clusters` and
         `coverage`. `n_clusters` counts the clusters that were scored, noise singletons among them.
-        `coverage` is the share of the points that was scored. With `groups` there is a row for each
-        prediction and group, indexed by `method` and `group`.
+        `coverage` is the share of the points that was scored, and the smaller one if the scores
+        with and without a truth differ in that. With `groups` there is a row for each prediction
+        and group, indexed by `method` and `group`.
 
         If the columns of `predictions` are a MultiIndex, each named level becomes a last column, so
         that `summarize` can group by a parameter and average over a `seed`. A level whose name is
@@ -121,13 +123,13 @@ def compare(
     pandas = import_extra("pandas", "experiments")
     request = parse_request("distance", distance, None, tolerance, seed)
     has_truth = labels_true is not None
-    names = parse_metrics(metrics) if X is None else request.metrics(metrics, truth=has_truth)
+    names = parse_metrics(metrics) if X is None else request.metrics(metrics, X, truth=has_truth)
     if X is None and not has_truth:
         raise InvalidParameterError("labels_true is None, so the scores need the coordinates as X.")
     check_average_method(average_method)
     named = _named_predictions(predictions)
     methods = [method for method, _ in named]
-    options = check_options(ignore, noise, noise_as, missing, n_threads)
+    options = check_options(ignore, noise_label(noise), noise_as, missing, n_threads)
     inputs = _inputs_of(labels_true, named, sample_weight, groups, options)
     found: list[dict[Any, Record]] = [{} for _ in methods]  # for each prediction, by group
     labels: list[Any] = []  # of the groups
@@ -137,7 +139,7 @@ def compare(
                 f"{internal[0]} takes no sample_weight and no confidence. Score it in a call of "
                 "its own, where a tolerance gives the silhouette an interval."
             )
-        points = InternalComparison(X, inputs, request, options, has_truth=has_truth)
+        points = InternalComparison(X, inputs, request, options, noise=noise, has_truth=has_truth)
         inputs, columns = points.inputs, points.inputs.labelings[has_truth:]
         for place, name in enumerate(methods):
             with naming_prediction(name):
@@ -149,7 +151,8 @@ def compare(
         labels = comparison.group_labels or [None]
         for by_group, records in zip(found, comparison.records(), strict=True):
             for label, record in zip(labels, records, strict=True):
-                by_group[label] = by_group.get(label, {}) | record
+                coverage = min(record["coverage"], by_group.get(label, record)["coverage"])
+                by_group[label] = by_group.get(label, {}) | record | {"coverage": coverage}
     index = pandas.Index(methods, name="method", tupleize_cols=False)
     if groups is not None:
         inner = pandas.Index(labels, name="group", tupleize_cols=False)
