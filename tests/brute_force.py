@@ -60,3 +60,52 @@ def ratios(X, labels):
         "calinski_harabasz": float(between / within * freedom) if within else 1.0,
         "davies_bouldin": float(likeness.max(axis=1).mean()),
     }
+
+
+def dbcv(X, labels):
+    """From the definition, with Kruskal's tree. -1 is noise."""
+    X, labels, clusters = np.asarray(X, float), np.asarray(labels), []
+    for label in set(labels.tolist()) - {-1}:
+        points = np.array(sorted(X[labels == label].tolist()))
+        if len(points) > 1:
+            clusters.append(_internal_points(points))
+    total = 0.0
+    for size, sparseness, points, cores in clusters if len(clusters) > 1 else ():
+        separation = min(
+            _reach(points, cores, *other[2:]).min() for other in clusters if other[2] is not points
+        )
+        if longer := max(separation, sparseness):
+            total += size * (separation - sparseness) / longer
+    return total / len(X)
+
+
+def _squares(first, second):
+    return np.array([((second - point) ** 2).sum(axis=1) for point in first])
+
+
+def _reach(first, first_cores, second, second_cores):
+    return np.maximum(_squares(first, second), np.maximum.outer(first_cores, second_cores))
+
+
+def _core_distance(squares, d):
+    if not len(apart := np.sort(squares[squares > 0])):
+        return 0.0
+    return apart[0] * (np.sum((apart[0] / apart) ** d) / (len(squares) - 1)) ** (-1 / d)
+
+
+def _internal_points(points):
+    size, d = points.shape
+    cores = np.array([_core_distance(row, d) for row in _squares(points, points)])
+    order = np.argsort(cores, kind="stable")
+    points, cores = points[order], cores[order]
+    reach, trees, edges = _reach(points, cores, points, cores), np.arange(size), []
+    pairs = np.transpose(np.triu_indices(size, 1))
+    for first, second in pairs[np.argsort(reach[tuple(pairs.T)], kind="stable")].tolist():
+        if trees[first] != trees[second]:
+            trees[trees == trees[second]] = trees[first]
+            edges.append((first, second))
+    is_internal = np.bincount(np.ravel(edges)) > 1
+    internal_edges = [edge for edge in edges if is_internal[list(edge)].all()]
+    sparseness = max(reach[edge] for edge in internal_edges or edges)
+    kept = is_internal | (size == 2)
+    return size, sparseness, points[kept], cores[kept]

@@ -6,6 +6,6 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export SKBUILD_CMAKE_DEFINE=CLUSTERMETRICS_WERROR=ON
 
-# What the tests in tests/core and tests/distances/test_kernels.py import.
+# What the tests in tests/core and the kernels of tests/distances import.
 # shellcheck disable=SC2034
 core_test_needs=(hypothesis mpmath numpy pandas pyarrow pytest scikit-learn scipy threadpoolctl)

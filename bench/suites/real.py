@@ -28,7 +28,7 @@ HEADER = (
 )
 
 
-def _beside_sort(name: str, pair: Pair) -> list[str]:
+def _beside_sort(name: str, pair: Pair, *, is_real: bool) -> list[str]:
     true, pred = pair
     ari, four, sort = best_of(
         functools.partial(cm.adjusted_rand_score, true, pred, n_threads=1),
@@ -48,16 +48,16 @@ def _beside_sort(name: str, pair: Pair) -> list[str]:
         "{:,} x {:,}".format(*cm.contingency(true, pred).shape),
         duration(sort),
         ratio(ari.seconds, 0.85 if len(true) >= 10**5 else 1, 10**4),
-        ratio(four.seconds, 1, 10**5),
+        ratio(four.seconds, 1, 10**5) if is_real else number(four.seconds / sort.seconds),
     ]
 
 
 def real() -> Rows:
     """Empty without the folder of data sets."""
     yield HEADER
-    yield from (_beside_sort(name, pair) for name, pair in real_pairs().items())
+    yield from (_beside_sort(name, pair, is_real=True) for name, pair in real_pairs().items())
 
 
 def middle() -> Rows:
     yield HEADER
-    yield from (_beside_sort(name, make(name)) for name in MIDDLE)
+    yield from (_beside_sort(name, make(name), is_real=False) for name in MIDDLE)

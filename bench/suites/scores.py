@@ -14,7 +14,7 @@ from clustermetrics import _core
 from .. import peers
 from ..duality import proven_total
 from ..real_pairs import real_pairs
-from ..report import Rows, check, duration, memory, number
+from ..report import Rows, at_most, check, duration, memory, number
 from ..timing import Job, Timed, best_of, capped, peak_bytes
 from ..workloads import Pair, make
 
@@ -187,9 +187,16 @@ def shapes() -> Rows:
 
 
 def cores() -> Rows:
-    yield "Workload", "One thread", "All threads", "Gain"
-    for name in WORKLOADS:
+    yield "Workload", "One thread", "All threads", "All ÷ one"
+    targets = {"zipf-1e7-1e6": 0.63, "noisy-1e7-1e6": 0.7}
+    for name in dict.fromkeys([*WORKLOADS, *targets]):
         job = functools.partial(cm.evaluate, *make(name))
         one, every = best_of(functools.partial(job, n_threads=1), job)
         assert one.answer == every.answer
-        yield name, duration(one), duration(every), number(one.seconds / every.seconds)
+        ratio = every.seconds / one.seconds
+        yield (
+            name,
+            duration(one),
+            duration(every),
+            at_most(ratio, targets[name]) if name in targets else number(ratio),
+        )

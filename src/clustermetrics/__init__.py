@@ -53,7 +53,7 @@ if _typing.TYPE_CHECKING:
     from ._tasks.objects import match_objects
     from ._tasks.sample import evaluate_sample
 
-__version__ = "1.2.0"
+__version__ = "2.0.0"
 
 __all__ = [
     "METRICS",

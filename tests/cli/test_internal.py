@@ -109,3 +109,19 @@ def test_the_best_of_each_score_is_marked(shell):
     assert text.count("**") == 6
     assert "**" not in text.splitlines()[-1]
     assert Path("scores.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_noise_dbcv_and_the_clusters(shell):
+    points, labels = np.array([[0], [1], [2], [3], [20], [21], [50.0]]), [7, 8, 7, 8, 9, 9, -1]
+    np.save("points.npy", points)
+    np.save("found.npy", labels)
+    command = "internal", "points.npy", "found.npy", "-m", "dbcv,silhouette"
+    assert "pass --noise=-1. If it is a cluster, pass --no-noise" in shell.error(*command)
+    assert json.loads(shell.run(*command, "--no-noise", "--format=json"))[0]["coverage"] == 1
+    command += "--noise", "-1", "--by-cluster"
+    (found,) = json.loads(shell.run(*command, "--format=json"))
+    table = cm.silhouette_report(points, labels, noise=-1).by_cluster().reset_index()
+    assert found["by_cluster"] == table.to_dict("records")
+    assert (found["dbcv"], found["coverage"]) == (cm.dbcv_score(points, labels), 6 / 7)
+    assert shell.run(*command, "--format=csv").startswith("method,cluster,size,silhouette,")
+    assert "share_negative" in shell.run(*command)

@@ -42,8 +42,8 @@ def test_both_kinds_come_in_the_order_asked_for():
 
 
 def test_the_points_are_checked_once(monkeypatch):
-    calls, check = [], _core.largest_magnitude
-    monkeypatch.setattr(_core, "largest_magnitude", lambda *x: calls.append(1) or check(*x))
+    calls, check = [], _core.magnitudes
+    monkeypatch.setattr(_core, "magnitudes", lambda *x: calls.append(1) or check(*x))
     compare(None, FOUND, X=np.asfortranarray(X))
     assert calls == [1]
 
@@ -55,7 +55,7 @@ def test_the_rules():
         assert list(found[NAMES]) == right(X[kept], TRUE[kept])
         assert (found["n_clusters"], found["coverage"]) == (3, 80 / 90)
     found = compare(TRUE, {"a": noisy}, X=X, noise=-1, ignore=2).loc["a"]
-    assert list(found[NAMES]) == right(X, np.where(kept, TRUE, 2 + np.cumsum(~kept)))
+    assert list(found[NAMES]) == right(X[kept], TRUE[kept])
 
 
 def test_groups_follow_the_ids_of_the_truth():

@@ -47,7 +47,7 @@ def test_the_known_cases(case):
     found = cm.silhouette_samples(points, labels, metric=metric)
     assert found == pytest.approx(samples, abs=tolerance)
     assert found.dtype == ("float32" if is_narrow else "float64")
-    found = cm.evaluate_internal(points, labels, list(right), distance=metric)
+    found = cm.evaluate_internal(points, labels, list(right), distance=metric, noise=None)
     assert found == pytest.approx(right, rel=tolerance, abs=0)
 
 
@@ -69,6 +69,11 @@ CONTAINERS = {
     "huge": lambda x: x * 2.0**1019,
     "tiny": lambda x: x * 2.0**-1070,
     "pandas": lambda x: pd.DataFrame(x).astype({0: "Int64", 1: "u1"}),
+    "nanoseconds beside floats": lambda x: pd.DataFrame(x.astype("i8") + 17 * 10**17).assign(
+        more=0.5
+    ),
+    "large integers as objects": lambda x: (x.astype("i8") + 17 * 10**17).astype(object),
+    "mixed pandas": lambda x: pd.DataFrame(x).astype({0: "i8", 1: "f4"}).assign(flag=True),
     "polars": pl.DataFrame,
     "Arrow": lambda x: pa.table(list(x.T), list("abc")),
     "xarray": xr.DataArray,
@@ -106,14 +111,15 @@ OTHERS += ["jaccard", "mahalanobis", "seuclidean", "nan_euclidean", "russellrao"
     "options",
     [
         *({"metric": name} for name in OTHERS),
-        {"metric": "minkowski", "p": 3},
+        *({"metric": "minkowski", "p": p} for p in (1, 3, np.inf)),
+        {"metric": "sqeuclidean", "w": [1, 5, 2]},
         {"metric": "seuclidean", "V": np.array([1.0, 2, 3])},
         {"metric": lambda a, b, power: np.abs(a - b).sum() ** power, "power": 0.5},
         {"metric": "euclidean", "squared": True, "n_jobs": 1},
     ],
 )
 def test_other_distances(options, monkeypatch):
-    monkeypatch.setattr("clustermetrics._geometry.other_distances._ENTRIES", 2**12)
+    monkeypatch.setattr("clustermetrics._geometry.other_distances.ENTRIES", 2**12)
     monkeypatch.setattr("clustermetrics._geometry.other_distances._STEPS_PER_CALL", 2**10)
     points = np.where(X % 3 == 0, [0, 0, 0.5], X + np.array([0.1, 0.2, 0.3]))
     right = pytest.approx(sklearn.silhouette_samples(points, LABELS, **options), abs=1e-7)
@@ -158,7 +164,9 @@ def test_points_that_are_left_out(metric, container):
     assert np.isnan(found[~kept]).all()
     assert found[kept] == pytest.approx(cm.silhouette_samples(part, LABELS[kept], metric=metric))
     found = cm.evaluate_internal(container(X), labels, ignore=1, missing="drop")
-    assert found == pytest.approx(cm.evaluate_internal(X[kept], LABELS[kept]))
+    assert found == pytest.approx(
+        cm.evaluate_internal(X[kept], LABELS[kept]) | {"coverage": kept.mean()}
+    )
 
 
 def test_labels_in_any_form():
@@ -221,11 +229,11 @@ def test_doubts_are_refused():
         (X, {"tolerance": 0}, "tolerance must lie between"),
         (X, {"seed": None}, "seed must be an integer"),
         (X, {"ignore": [0, 1, 2]}, "Number of labels is 1"),
-        (X * [1, 0, 0] * 0, {"distance": "correlation"}, "between rows 0 and 1 of X is nan"),
+        (X * [1, 0, 0] * 0, {"distance": "correlation"}, r"between rows \d+ and \d+ of X is nan"),
         (np.eye(60) - 1, {"distance": "precomputed"}, "is -1.0. Distances must be"),
         (
             1 - np.eye(60),
-            {"distance": "precomputed", "metrics": "all"},
+            {"distance": "precomputed", "metrics": "davies_bouldin"},
             "cannot come from precomputed",
         ),
     ],
@@ -238,3 +246,52 @@ def test_refusals(points, options, message):
 def test_a_mistyped_keyword_is_not_passed_over():
     with pytest.raises(TypeError, match="unexpected keyword argument 'sample_weight'"):
         cm.silhouette_score(X, LABELS, sample_weight=LABELS)
+
+
+def test_a_function_is_called_as_it_is_on_the_rows_as_they_are():
+    def dice(a, b):
+        return 1 - 2 * np.minimum(a, b).sum() / (a.sum() + b.sum())
+
+    hashes = (X[:, :1] * 37).astype("u8") + np.uint64(2**62)
+    for points, metric in (
+        (X + 1, dice),
+        (hashes, lambda a, b: (int(a[0]) ^ int(b[0])).bit_count()),
+        (scipy.sparse.csr_matrix(X[:20]), lambda a, b: (a - b).power(2).sum()),
+        (X + 1, lambda a, b: 1 - a @ b / np.linalg.norm(a) / np.linalg.norm(b)),
+    ):
+        labels = LABELS[: points.shape[0]]
+        right = sklearn.silhouette_samples(points, labels, metric=metric)
+        assert cm.silhouette_samples(points, labels, metric=metric) == pytest.approx(right)
+
+
+def test_a_high_power_far_from_the_origin():
+    right = sklearn.silhouette_samples(X, LABELS, metric="minkowski", p=64)
+    assert cm.silhouette_samples(X + 1e7, LABELS, metric="minkowski", p=64) == pytest.approx(right)
+
+
+@pytest.mark.parametrize(
+    ("points", "metric", "message"),
+    [
+        (scipy.sparse.csr_array(X.astype("i8") + 17 * 10**17), "euclidean", "too few digits"),
+        (X.astype("i8") + 2**62 * (LABELS[:, None] % 2), "manhattan", "too few digits"),
+        (X + 1e11, "cosine", "nearly parallel"),
+        (np.column_stack([X, np.full(60, 1e16)]), "cosine", "nearly parallel"),
+    ],
+)
+def test_digits_that_x_cannot_hold_are_refused(points, metric, message):
+    with pytest.raises(ValueError, match=message):
+        cm.silhouette_score(points, LABELS, metric=metric)
+
+
+def test_rows_that_are_parallel_but_for_rounding_score_0():
+    points = np.outer(0.1 + np.arange(60), [0.3, 0.7, 1.1])
+    assert not cm.silhouette_samples(points, LABELS, metric="cosine").any()
+
+
+def test_a_graph_that_lacks_only_the_far_pairs_is_refused():
+    labels = np.arange(9) // 3
+    between = sklearn.pairwise_distances((10.0 * labels + np.arange(9) % 3 / 10)[:, None])
+    with pytest.raises(ValueError, match="seem to be absent"):
+        cm.silhouette_score(
+            scipy.sparse.csr_array(between * (between < 15)), labels, metric="precomputed"
+        )

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import tracemalloc
 
 import dask.array as da
 import h5py
@@ -11,10 +12,10 @@ import scipy.sparse
 import zarr
 
 import clustermetrics as cm
-from clustermetrics._geometry import clusters, matrix, scores
+from clustermetrics._geometry import clusters, matrix, silhouettes
 
 RNG = np.random.default_rng(0)
-LABELS = np.sort(RNG.integers(-1, 12, size=1500))
+LABELS = np.sort(RNG.integers(13, size=1500))
 X = RNG.normal(size=(1500, 10)) + RNG.normal(size=(13, 10))[LABELS]
 RATIOS = ["calinski_harabasz", "davies_bouldin"]
 
@@ -41,18 +42,20 @@ def store(request, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "points", [X.astype("f4"), X + 1e9, X * 2.0 ** (LABELS[:, None] * 20 - 600)], ids=range(3)
+    "points",
+    [X.astype("f4"), X + 1e5, (X * 20).astype("i1"), X * 2.0 ** (LABELS[:, None] * 20 - 620)],
+    ids=range(4),
 )
 def test_blocks_give_the_scores_of_the_whole(store, points):
     stored = store(points)
     for options in ({"distance": "cosine"}, {"distance": "sqeuclidean"}, {"tolerance": 0.02}):
-        right = cm.evaluate_internal(points, LABELS, ignore=-1, **options)
-        found = cm.evaluate_internal(stored, LABELS, ignore=-1, **options)
+        right = cm.evaluate_internal(points, LABELS, ignore=0, **options)
+        found = cm.evaluate_internal(stored, LABELS, ignore=0, **options)
         assert found == pytest.approx(right, rel=1e-6)
 
 
 def test_other_distances_in_blocks(store):
-    options = {"metrics": "silhouette", "distance": "manhattan", "tolerance": 0.05}
+    options = {"metrics": "silhouette", "distance": "chebyshev", "tolerance": 0.05}
     assert cm.evaluate_internal(store(X), LABELS, **options) == pytest.approx(
         cm.evaluate_internal(X, LABELS, **options)
     )
@@ -101,19 +104,29 @@ def rare_and_misjudged(rng, size):
     return points, labels
 
 
-@pytest.mark.parametrize("make", [skewed, rare_and_misjudged])
-@pytest.mark.parametrize("distance", ["euclidean", "cityblock"])
+def a_few_in_the_wrong_cluster(rng, size):
+    labels = np.arange(size) % 2
+    points = 100.0 * labels[:, None]
+    labels[: size // 125] ^= 1
+    return points, labels
+
+
+@pytest.mark.parametrize("make", [skewed, rare_and_misjudged, a_few_in_the_wrong_cluster])
+@pytest.mark.parametrize("distance", ["euclidean", "chebyshev"])
 def test_the_interval_covers_the_score(make, distance, monkeypatch):
     """Each point is scored once, and the draws look their scores up."""
     points, labels = make(np.random.default_rng(1), 8000)
     exact = cm.silhouette_samples(points, labels, metric=distance)
     options = {"metrics": "silhouette", "distance": distance, "tolerance": 0.015}
     real = cm.evaluate_internal(points, labels, **options)
-    monkeypatch.setattr(scores.Scorer, "_silhouettes_at", lambda _, rows: exact[rows])
+    monkeypatch.setattr(
+        silhouettes,
+        "silhouettes_of",
+        lambda _, __, rows: silhouettes.Silhouettes(exact[rows], None),
+    )
     found = [cm.evaluate_internal(points, labels, seed=seed, **options) for seed in range(150)]
     assert found[0] == pytest.approx(real)
-    widths = [x["silhouette_high"] - x["silhouette_low"] for x in found]
-    assert widths == pytest.approx([0.03] * 150)
+    assert [x["silhouette"] - x["silhouette_low"] for x in found] == pytest.approx([0.015] * 150)
     assert (
         np.mean([x["silhouette_low"] <= exact.mean() <= x["silhouette_high"] for x in found])
         >= 0.92
@@ -129,6 +142,34 @@ def test_an_estimate_from_sparse_points():
 def test_the_bar_shows_on_a_terminal_only(monkeypatch, is_terminal, progress):
     stream = type("Stream", (io.StringIO,), {"isatty": lambda _: is_terminal})()
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(scores, "_SECONDS_BEFORE_BAR", 0)
-    cm.evaluate_internal(X, LABELS, progress=progress)
-    assert ("silhouette:" in stream.getvalue()) == (is_terminal and progress)
+    monkeypatch.setattr("clustermetrics._geometry.progress._SECONDS_BEFORE_BAR", 0)
+    cm.evaluate_internal(X, LABELS, "all", progress=progress)
+    for name in ("silhouette:", "dbcv:"):
+        assert (name in stream.getvalue()) == (is_terminal and progress)
+
+
+def test_the_finest_tolerance_gives_the_exact_score():
+    found = cm.evaluate_internal(X, LABELS, "silhouette", tolerance=1e-320)
+    assert list(found.values()) == [cm.silhouette_score(X, LABELS)] * 3
+
+
+def test_an_empty_chunk():
+    between = np.abs(X[::25, :1] - X[::25, 0])
+    found = cm.silhouette_score(
+        da.from_array(between, ((30, 0, 30), 60)), LABELS[::25], metric="precomputed"
+    )
+    assert found == pytest.approx(cm.silhouette_score(X[::25, :1], LABELS[::25]))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "i2", "?", "sparse"])
+def test_x_is_not_copied_into_a_wider_type(dtype):
+    rng, labels = np.random.default_rng(0), np.arange(2000) % 5
+    points = rng.integers(2, size=(2000, 300)).astype("f4" if dtype == "sparse" else dtype)
+    right = cm.evaluate_internal(points.astype(float), labels)
+    given = scipy.sparse.csr_array(points) if dtype == "sparse" else points
+    tracemalloc.start()
+    found = cm.evaluate_internal(given, labels)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == pytest.approx(right, rel=1e-8, abs=1e-6)
+    assert peak < 2 * points.size

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 from clustermetrics import _core
+from clustermetrics._geometry.points import Centroids, Points
 from tests import reference
 from tests.helpers import label_pairs, rows_of
 from tests.robustness.test_fuzz import ARRAYS, JSON, SMALL_ARRAYS, weights_in
@@ -311,14 +312,16 @@ def test_only_a_table_is_measured(value, data):
 def test_distances(data, threads):
     """One of the arrays is replaced by any other. That is refused, or gives a mean for each row."""
     X, codes = np.arange(12.0).reshape(6, 2), np.int32([0, 1, 0, 2, -1, 1])
-    arrays = [X, codes, np.int32([0, 5]), *_core.moments((X, 1.0, False), codes, 3, 1)]
+    arrays = [X, codes, np.int32([0, 5]), *_core.moments(Points(X, 1.0, False, False), codes, 3, 1)]
     place = data.draw(st.integers(0, len(arrays) - 1))
     alike = npst.arrays(arrays[place].dtype, arrays[place].shape, elements=st.integers(-2, 7))
     arrays[place] = data.draw(alike | SMALL_ARRAYS)
-    points, (codes, rows, *moments) = (arrays[0], 1.0, False), arrays[1:]
+    points, (codes, rows, *moments) = Points(arrays[0], 1.0, False, False), arrays[1:]
     stage = data.draw(st.sampled_from(["automatic", "axes", "factor", "members", "none"]))
     try:
-        own, _ = _core.mean_distances(points, codes, (points, *moments), rows, None, threads, stage)
+        own, *_ = _core.mean_distances(
+            points, codes, Centroids(points, *moments), rows, None, threads, stage
+        )
     except (ValueError, TypeError):
         return
     assert len(own) == rows.size

@@ -47,6 +47,12 @@ LONG_JOBS = {
     "silhouette": """
         X = np.random.default_rng(0).random((10**6, 2))
         job = lambda: cm.silhouette_score(X, np.arange(10**6) % 3)""",
+    "DBCV": """
+        X = np.random.default_rng(0).random((10**6, 3))
+        job = lambda: cm.dbcv_score(X, np.arange(10**6) % 2)""",
+    "Manhattan": """
+        X = np.random.default_rng(0).random((10**6, 8))
+        job = lambda: cm.silhouette_score(X, np.arange(10**6) % 20_000, metric="manhattan")""",
     "nearest centroids": """
         X = np.random.default_rng(0).random((2 * 10**6, 2))
         job = lambda: cm.davies_bouldin_score(X, np.arange(len(X)) // 2)""",

@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t kCacheBytes = std::size_t{16} << 20;  // for all workers together
 // With fewer points, too many are the first of their cell, and the sorter adds the rest as quickly.
 constexpr std::size_t kPointsPerSlot = 3;
-// A cache then still catches the few huge cells, which no two workers could share in sorting.
-constexpr std::size_t kFewSlots = 2048;
 // From this mean length, runs of equal cells are cheaper to count whole than point by point.
 constexpr std::size_t kLongRun = 2;
 
@@ -96,16 +94,12 @@ bool rows_pick_slots(const Points& points, CellKeys layout, std::span<const Key>
 
 void feed_packed(const Points& points, CellKeys layout, Caching caching, bool by_row,
                  UnitSorter& sorter) {
-    const std::size_t clusters = by_row ? points.rows.span() : points.columns.span();
-    const std::size_t full =
-        std::min(std::bit_ceil(clusters), std::bit_floor(kCacheBytes / 8 / sorter.workers()));
-    // Clusters that share a slot catch fewer of their points.
-    const bool pays =
-        points.size() / sorter.workers() >= (full < clusters ? 3 : 1) * kPointsPerSlot * full;
-    const std::size_t slots = pays ? full : std::min(full, kFewSlots);
-    const bool cached =
-        caching == Caching::automatic ? pays || sorter.workers() > 1 : caching == Caching::always;
-
+    // A slot for each cluster, as far as a worker's points and the room allow.
+    const std::size_t slots =
+        std::min({std::bit_ceil(std::size_t{by_row ? points.rows.span() : points.columns.span()}),
+                  std::bit_floor(points.size() / sorter.workers() / kPointsPerSlot + 1),
+                  std::bit_floor(kCacheBytes / sizeof(Key) / sorter.workers())});
+    const bool is_forced = caching == Caching::always;
     std::vector<std::unique_ptr<AdaptiveCache>> caches(sorter.workers());
     sorter.fill(points.size(), [&](std::size_t first, std::size_t last, unsigned worker) {
         auto& cache = caches[worker];
@@ -113,14 +107,13 @@ void feed_packed(const Points& points, CellKeys layout, Caching caching, bool by
             KeyBlock keys;
             read_cell_keys(points, layout, begin, count, keys);
             PackedCell* out = sorter.reserve(worker, count);
-            const std::size_t runs = cached ? count_runs(keys, count) : 0;
-            if (!cached || (caching != Caching::always && runs * kLongRun <= count)) {
+            if (caching == Caching::never ||
+                (!is_forced && count_runs(keys, count) * kLongRun <= count)) {
                 return sorter.commit(worker, write_runs(keys, count, out));
             }
-            if (!cache) {
+            if (!cache)
                 cache = std::make_unique<AdaptiveCache>(slots, by_row ? layout.column_bits() : 0,
-                                                        caching == Caching::always);
-            }
+                                                        is_forced);
             sorter.commit(worker, cache->add(keys, count, out, points.fetcher(begin)));
         });
     });

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any
 
@@ -16,28 +15,15 @@ from .._scoring.types import Array
 from .._scoring.values import object_array, python_labels
 from .._support.docstrings import documented
 from .._support.libraries import import_extra
-from .._support.types import DataFrame, LabelsLike
+from .._support.types import DataFrame, LabelsLike, read_only
 from .labelings import UNNAMED, labeling_of, noise_label, read_labels
 from .request import parse_request
 from .scores import require_clusters
 from .silhouettes import silhouettes_of
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class SilhouetteReport:
     """The silhouettes of a clustering, as `silhouette_report` returns them.
-
-    Attributes
-    ----------
-    score : float
-        The mean silhouette of the points that were scored.
-    coverage : float
-        Their share of all points.
-    samples : ndarray
-        The silhouette of each row of X, and NaN for one that was left out.
-    nearest : ndarray
-        The label of each row's nearest other cluster. A row that was left out, as noise is, has its
-        own label.
 
     Examples
     --------
@@ -46,13 +32,36 @@ class SilhouetteReport:
     SilhouetteReport(score=0.746, coverage=1, 4 points in 2 clusters)
     """
 
-    score: float
-    coverage: float
-    samples: Array
-    nearest: Array
+    __slots__ = ("_codes", "_labels", "_nearest", "_neighbours", "_samples", "_score")
+    _score: float
+    _samples: Array
+    _nearest: Array
     _labels: Array  # of the clusters
     _codes: Array  # for each row, a place among those, or -1
-    _neighbours: Array
+    _neighbours: Array  # likewise
+
+    def __init__(self) -> None:
+        raise TypeError("A SilhouetteReport is made by silhouette_report(...).")
+
+    @property
+    def score(self) -> float:
+        """The mean silhouette of the points that were scored."""
+        return self._score
+
+    @property
+    def coverage(self) -> float:
+        """The share of the points that were scored."""
+        return int(np.count_nonzero(self._codes >= 0)) / len(self._codes)
+
+    @property
+    def samples(self) -> Array:
+        """The silhouette of each row of X, and NaN for one that was left out."""
+        return read_only(self._samples)
+
+    @property
+    def nearest(self) -> Array:
+        """The label of each row's nearest other cluster, or its own if it was left out."""
+        return read_only(self._nearest)
 
     def __repr__(self) -> str:
         return (
@@ -149,15 +158,11 @@ def silhouette_report(
         nearest = _or_own_label(
             geometry.code_points(column, "truth", every), labeling.codes, neighbours
         )
-    return SilhouetteReport(
-        float(scores[is_scored].mean()),
-        labeling.size / len(scores),
-        labeling.in_type_of_x(scores),
-        nearest,
-        clusters.labels,
-        labeling.codes,
-        neighbours,
-    )
+    report = SilhouetteReport.__new__(SilhouetteReport)
+    report._score, report._samples = float(scores[is_scored].mean()), labeling.in_type_of_x(scores)
+    report._nearest, report._labels = nearest, clusters.labels
+    report._codes, report._neighbours = labeling.codes, neighbours
+    return report
 
 
 def _or_own_label(every: Codes, codes: Array, neighbours: Array) -> Array:
