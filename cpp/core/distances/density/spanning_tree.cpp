@@ -11,8 +11,8 @@
 namespace clustermetrics {
 namespace {
 
-// A block of squares, which stays in the first cache.
-constexpr std::size_t kRowsAtOnce = 16, kColumnsAtOnce = 4 * kWidestTile;
+// A block of squares, which stays in the first cache. It is made of whole blocks of every kernel.
+constexpr std::size_t kRowsAtOnce = kWidestTile / 2, kColumnsAtOnce = 3 * kWidestTile;
 
 // Sites as the kernel reads them: in tiles, each with one coordinate of its sites at a time.
 class Tiles {
@@ -58,7 +58,7 @@ private:
 
 // For each site, the densest within its core distance, which may be itself.
 Buffer<Index> anchors_of(const Sites& sites, const Tiles& tiles, const ClusterJob& job) {
-    constexpr std::size_t kSitesPerTask = 16 * kRowsAtOnce;
+    constexpr std::size_t kSitesPerTask = 10 * kRowsAtOnce;
     const std::size_t size = sites.rows.size(), d = job.points.d;
     Buffer<Index> anchors = counted_up(size);
     job.runtime.for_tasks(
@@ -147,7 +147,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t kJoinedAtOnce = 4 * kRowsAtOnce;
+    static constexpr std::size_t kJoinedAtOnce = 3 * kRowsAtOnce;
 
     void remove(Index site) {
         const std::size_t place = places_[site], last = sites_.size() - 1;
