@@ -37,6 +37,8 @@ SHAPES = [
 ]
 PEER_POINTS = 20_000
 CHECKED_POINTS = 100
+# hdbscan breaks ties by the order of the rows, which moves its DBCV by up to about this much.
+_BY_ORDER = 0.05
 
 
 def _share_of_target() -> float:
@@ -80,6 +82,21 @@ def _timed_in_torch(points: np.ndarray, labels: np.ndarray) -> Timed:
     return best_of(functools.partial(torch_silhouettes, points, labels), enough=3)[0]
 
 
+@functools.cache
+def _measured(name: str) -> tuple[np.ndarray, np.ndarray, functools.partial, Timed, float, float]:
+    """Once, so that the README repeats the manual's figures. The peers' times are scaled."""
+    X, labels = make(name)
+    rows = np.random.default_rng(0).permutation(len(X))[:PEER_POINTS]
+    sample, scale = (X[rows], labels[rows]), (len(X) / len(rows)) ** 2
+    job = functools.partial(cm.silhouette_samples, X, labels)
+    ours, theirs = best_of(job, functools.partial(metrics.silhouette_score, *sample), enough=5)
+    recipe = in_fresh_process(_timed_in_torch, *sample)
+    check_some(ours.answer, X, labels, "euclidean")
+    for answer in (theirs.answer, recipe.answer.mean()):
+        assert abs(cm.silhouette_score(*sample) - answer) < 1e-4
+    return X, labels, job, ours, scale * theirs.seconds, scale * recipe.seconds
+
+
 def silhouette() -> Rows:
     yield (
         "Points",
@@ -91,22 +108,14 @@ def silhouette() -> Rows:
         "Peak MB",
     )
     for name, target in TARGETS.items():
-        X, labels = make(name)
-        rows = np.random.default_rng(0).permutation(len(X))[:PEER_POINTS]
-        sample, scale = (X[rows], labels[rows]), (len(X) / len(rows)) ** 2
-        job = functools.partial(cm.silhouette_samples, X, labels)
-        ours, theirs = best_of(job, functools.partial(metrics.silhouette_score, *sample), enough=5)
-        recipe = in_fresh_process(_timed_in_torch, *sample)
-        check_some(ours.answer, X, labels, "euclidean")
-        for answer in (theirs.answer, recipe.answer.mean()):
-            assert abs(cm.silhouette_score(*sample) - answer) < 1e-4
+        X, labels, job, ours, theirs, recipe = _measured(name)
         yield (
             name,
             "{:,} x {:,}".format(*X.shape),
             f"{len(np.unique(labels)):,}",
             duration(ours),
-            at_least(scale * theirs.seconds / ours.seconds, target * _share_of_target()),
-            number(scale * recipe.seconds / ours.seconds),
+            at_least(theirs / ours.seconds, target * _share_of_target()),
+            number(recipe / ours.seconds),
             _memory(job, X),
         )
 
@@ -185,17 +194,26 @@ def _timed_hdbscan(X: np.ndarray, labels: np.ndarray) -> Timed:
     )[0]
 
 
+@functools.cache
+def _hdbscan_on(name: str) -> Timed:
+    return in_fresh_process(_timed_hdbscan, *make(name))
+
+
+@functools.cache
+def _our_dbcv_on(name: str) -> Timed:
+    return best_of(functools.partial(cm.dbcv_score, *make(name)), enough=3)[0]
+
+
 def dbcv() -> Rows:
     yield "Points", "Our time", "hdbscan ÷ ours", "Our score", "hdbscan's", "Peak MB"
     targets = {"dense-3e4-2-20": 170, "dense-1e5-5-40": 190, "dense-3e4-50-20": 25}
     for name in (*targets, "dense-1e6-5-40", "pixels3:16"):
         X, labels = make(name)
         job = functools.partial(cm.dbcv_score, X, labels)
-        (ours,), ratio, score = best_of(job, enough=3), "not run", ""
+        ours, ratio, score = _our_dbcv_on(name), "not run", ""
         if name in targets:
-            theirs = in_fresh_process(_timed_hdbscan, X, labels)
-            # It breaks ties by the order of the rows, so the scores agree only roughly.
-            assert abs(ours.answer - theirs.answer) < 0.05
+            theirs = _hdbscan_on(name)
+            assert abs(ours.answer - theirs.answer) < _BY_ORDER
             ratio, score = (
                 at_least(theirs.seconds / ours.seconds, targets[name]),
                 f"{theirs.answer:.3f}",
@@ -225,3 +243,21 @@ def report() -> Rows:
         )
         assert np.allclose(ours.answer["silhouette"], means)
         yield name, duration(ours), at_most(ours.seconds / plain.seconds, 1.2)
+
+
+def headlines() -> Rows:
+    *_, ours, scaled, _ = _measured("fashion50:30")
+    yield (
+        "The silhouette of 70,000 images, as 50 components, in 30 clusters",
+        duration(ours),
+        f"scikit-learn, scaled up from its time on {PEER_POINTS:,} points",
+        number(scaled / ours.seconds),
+    )
+    ours, theirs = _our_dbcv_on("dense-1e5-5-40"), _hdbscan_on("dense-1e5-5-40")
+    assert abs(ours.answer - theirs.answer) < _BY_ORDER
+    yield (
+        "DBCV of 100,000 points of 5 coordinates",
+        duration(ours),
+        "hdbscan",
+        number(theirs.seconds / ours.seconds),
+    )

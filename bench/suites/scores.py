@@ -17,6 +17,7 @@ from ..real_pairs import real_pairs
 from ..report import Rows, at_most, check, duration, memory, number
 from ..timing import Job, Timed, best_of, capped, peak_bytes
 from ..workloads import Pair, make
+from . import internal
 
 WORKLOADS = (
     "noisy-1e6-10",
@@ -30,14 +31,11 @@ WORKLOADS = (
     "ids-1e7-1e5",
 )
 IMAGENET, UNIDIC = "imagenet_val_classifier", "unidic_lemma_vs_pronunciation"
-# The README's rows.
+MORE_WORKLOADS = ("indep-1e7-1e6", IMAGENET, UNIDIC)
 HEADLINES = {
-    "noisy-1e7-1e2": "A good clustering, few clusters",
-    "noisy-1e7-1e5": "A good clustering, many clusters",
-    "zipf-1e7-1e6": "Clusters of very uneven sizes",
-    "indep-1e7-1e6": "A bad clustering, no better than chance",
-    IMAGENET: "ImageNet: classes against a classifier's predictions",
-    UNIDIC: "UniDic: lemmas against pronunciations",
+    "noisy-1e7-1e2": "ACC, NMI, ARI and purity of 10 million points in 100 clusters",
+    "noisy-1e7-1e5": "The same in 100,000 clusters",
+    "indep-1e7-1e6": "The same in a million clusters, no better than chance",
 }
 SKLEARN_SECONDS = 120
 
@@ -59,8 +57,6 @@ def check_scores(scores: dict[str, float], true: np.ndarray, pred: np.ndarray) -
 
 
 class Measured(NamedTuple):
-    points: int
-    clusters: int
     ours: Timed
     read: Timed
     one_thread: Timed
@@ -83,7 +79,7 @@ def _measured(name: str) -> Measured:
     check_scores(ours.answer, *pair)
     table, theirs = cm.contingency(*pair), Timed(ari.seconds + nmi.seconds)
     peak = memory(peak_bytes(job), table)
-    return Measured(len(pair[0]), table.shape[1], ours, read, alone, theirs, peak)
+    return Measured(ours, read, alone, theirs, peak)
 
 
 def _available(names: Iterable[str]) -> list[str]:
@@ -101,7 +97,7 @@ def scores() -> Rows:
         "÷ ours",
         "Peak MB",
     )
-    for name in _available(dict.fromkeys([*WORKLOADS, *HEADLINES])):
+    for name in _available([*WORKLOADS, *MORE_WORKLOADS]):
         run = _measured(name)
         reads = run.ours.seconds / run.read.seconds
         gain = run.sklearn.seconds / run.ours.seconds
@@ -117,17 +113,17 @@ def scores() -> Rows:
 
 
 def headline() -> Rows:
-    yield "Labels", "Points", "Clusters", "Our time", "÷ reading", "scikit-learn ÷ ours"
-    for name in _available(HEADLINES):
+    """The README's rows. A peer that would take too long is timed on fewer points, and says so."""
+    yield "Job", "Our time", "Beside", "Times as fast"
+    for name, title in HEADLINES.items():
         run = _measured(name)
         yield (
-            HEADLINES[name],
-            f"{run.points:,}",
-            f"{run.clusters:,}",
+            title,
             duration(run.ours),
-            number(run.ours.seconds / run.read.seconds),
+            "scikit-learn's ARI and NMI",
             number(run.sklearn.seconds / run.ours.seconds),
         )
+    yield from internal.headlines()
 
 
 def ari() -> Rows:

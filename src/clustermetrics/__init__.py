@@ -1,4 +1,31 @@
-"""Fast, exact scores for comparing a clustering with the true classes.
+"""Fast, exact scores for a clustering, with a truth or without.
+
+If you have this, call that:
+
+True and predicted labels
+    evaluate(true, pred), or clustermetrics score TRUTH PRED on files
+Those, and want to see the mistakes
+    contingency(true, pred), then .by_class() or .worst_merges()
+Points and labels, but no truth
+    evaluate_internal(X, labels), or clustermetrics internal X LABELS
+Those, from HDBSCAN or DBSCAN
+    dbcv_score(X, labels)
+Those, and want the bad clusters
+    silhouette_report(X, labels).by_cluster()
+Code that uses sklearn.metrics
+    The same names, imported from clustermetrics
+Several predictions to compare
+    experiments.compare(true, predictions)
+The scores of many runs, for a paper
+    experiments.summarize(results), or clustermetrics table results.csv
+A truth for only a sample of entities
+    evaluate_sample(sample, pred, sampled_by="entity")
+A tree, or scored pairs
+    evaluate_cuts(true, linkage), evaluate_thresholds(true, pairs, scores)
+Two segmentations
+    match_objects(true, pred), or clustermetrics objects TRUTH PRED
+Labels that come in batches
+    Accumulator(), or torchmetrics.ClusteringScores()
 
 >>> import clustermetrics as cm
 >>> cm.evaluate(list("AAABBB"), [1, 1, 2, 2, 2, 2], metrics=["acc", "purity"])

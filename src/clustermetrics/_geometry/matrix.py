@@ -272,7 +272,8 @@ class Matrix:
             part = self.sparse_rows(rows)
             return Matrix(part[:, rows] if is_square else part, self.threads)
         found = Matrix(self.take(rows, rows if is_square else None), self.threads)
-        found.rounded = self.rounded
+        is_known = "rounded" in vars(self)  # and otherwise it would take all of X to find out
+        found.rounded = self.rounded if is_known else _rounded(self.given, found.extent.largest)
         return found
 
     def slices(self) -> Iterator[slice]:
@@ -290,7 +291,8 @@ def _may_round(values: Array) -> bool:
 
 
 def _rounded(dtype: np.dtype[Any], largest: float) -> float:
-    return float(largest) if dtype.kind == "f" or largest > EXACT_INTEGERS else 0
+    is_exact = not is_wide(dtype) or (dtype.kind != "f" and largest <= EXACT_INTEGERS)
+    return 0 if is_exact else float(largest)
 
 
 def _extent_of_block(block: Block, _: None, __: int) -> Extent:

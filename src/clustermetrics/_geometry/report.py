@@ -15,7 +15,7 @@ from .._scoring.types import Array
 from .._scoring.values import object_array, python_labels
 from .._support.docstrings import documented
 from .._support.libraries import import_extra
-from .._support.types import DataFrame, LabelsLike, read_only, read_only
+from .._support.types import DataFrame, LabelsLike, read_only
 from .labelings import UNNAMED, labeling_of, noise_label, read_labels
 from .request import parse_request
 from .scores import require_clusters
