@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -59,3 +60,10 @@ def outside_data():
     if not folder.is_dir():
         pytest.skip(ABSENT_DATA)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_figure_stays_open():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")

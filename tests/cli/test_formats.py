@@ -434,7 +434,8 @@ def test_one_hot_rows_from_a_file_are_refused_in_a_drop_in():
 def test_the_fill_value_of_xarray_is_missing(shape, dtype, version):
     data = xr.DataArray(np.reshape([0, 2, np.nan, 2], shape), name="y").to_dataset()
     encoding = {"y": {"dtype": dtype, "_FillValue": -9999}}
-    data.to_zarr("f.zarr", encoding=encoding, consolidated=False, zarr_format=version)
+    formats = {} if zarr.__version__ < "3" else {"zarr_format": version}
+    data.to_zarr("f.zarr", encoding=encoding, consolidated=False, **formats)
     found = cm.Partition.read("f.zarr", "y")
     assert found.labels.ravel().tolist() == [0, 2, None, 2]
     assert cm.contingency(found, np.zeros(shape), missing="drop").total == 3

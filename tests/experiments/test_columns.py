@@ -126,6 +126,9 @@ def test_levels_become_columns_and_the_index_stays(groups):
 
 
 @pytest.mark.filterwarnings("ignore:Some intervals")
+@pytest.mark.filterwarnings(
+    "ignore:invalid value:RuntimeWarning:pandas"
+)  # as an old one writes NaN
 @pytest.mark.parametrize("by", ["resolution", None])
 @pytest.mark.parametrize("through_csv", [False, True])
 def test_seeds_are_the_runs_of_a_setting(by, through_csv):

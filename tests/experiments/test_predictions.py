@@ -186,14 +186,14 @@ def test_a_bad_folder_is_found_before_anything_runs(tmp_path):
 @pytest.mark.process
 def test_a_killed_run_loses_no_finished_prediction(tmp_path):
     script = """if True:
-        import os, sys, numpy as np
+        import os, pathlib, sys, numpy as np
         from clustermetrics import experiments
-        replace, written = os.replace, []
+        replace, written = pathlib.Path.replace, []
 
         def replace_twice(*paths):
             written.append(replace(*paths) if len(written) < 2 else os._exit(9))
 
-        os.replace = replace_twice
+        pathlib.Path.replace = replace_twice
         data = {"toy": ([np.arange(12.0).reshape(6, 2)], np.arange(6) % 3)}
         methods = {"m": lambda *_: [0] * 6}
         experiments.run(methods, data, noise_rates=[0], predictions_dir=sys.argv[1])

@@ -337,7 +337,10 @@ def test_the_largest_labels_beside_a_mask_ascend(labels):
 
 
 def offering(protocols, owner):
-    return type("Foreign", (), {name: staticmethod(getattr(owner, name)) for name in protocols})()
+    def method(name):
+        return lambda _, *arguments, **keywords: getattr(owner, name)(*arguments, **keywords)
+
+    return type("Foreign", (), {name: method(name) for name in protocols})()
 
 
 LARGE = [2**60, 2**60 + 1, 2**60 + 1, None]

@@ -191,8 +191,8 @@ def test_any_labels(labels):
         refused(cm.contingency, labels, labels, missing="drop")
         return
     shape, items = layout
-    pred = np.arange(len(items)) % 2
-    points = [(x, place % 2) for place, x in enumerate(items) if x is not None and x == x]
+    pred = np.arange(len(items)) % 5 % 2  # since a plain checkerboard would be one-hot
+    points = [(x, place % 5 % 2) for place, x in enumerate(items) if x is not None and x == x]
     pred = dict(zip(labels, pred, strict=True)) if isinstance(labels, dict) else pred.reshape(shape)
     if items and not points:
         assert "No points are left" in refused(cm.contingency, labels, pred, missing="drop")
@@ -204,7 +204,7 @@ def test_any_labels(labels):
 @given(NUMBERS | ARRAYS | JSON.filter(lambda value: value is not None))
 def test_any_weights(weights):
     shape = (layout_of(weights) or [()])[0] or (1,)
-    true, pred = (np.arange(math.prod(shape)).reshape(shape) % clusters for clusters in (3, 2))
+    true, pred = (np.arange(math.prod(shape)).reshape(shape) % 5 % clusters for clusters in (3, 2))
     own_shape, exact = weights_in(weights) or ((), [])
     if own_shape != shape or (exact and not any(exact)):
         refused(cm.contingency, true, pred, sample_weight=weights)

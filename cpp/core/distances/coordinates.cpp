@@ -50,7 +50,7 @@ Magnitudes magnitudes_by_bits(Storage storage, const void* values, std::size_t c
     for (const Extremes share : shares) found.add(share);
     const Bits least = found.most == 0 ? Bits{0} : Bits(found.below_least + 1);
     const Stored ends[] = {std::bit_cast<Stored>(least), std::bit_cast<Stored>(found.most)};
-    double numbers[2];
+    double numbers[2] = {};
     widen(storage, ends, 2, numbers);
     return {numbers[0], numbers[1]};
 }
