@@ -19,6 +19,8 @@ constexpr std::size_t kMostTrialQueries = 256, kPointsPerTrialQuery = 32;
 constexpr std::size_t kMostUntried = 2048;
 // What a distance costs besides its coordinates, in coordinates: in the kernel, and in blocks.
 constexpr double kKernelOverhead = 12, kBlockOverhead = 60;
+// A difference and its square, in multiply-adds.
+constexpr double kDifferenceCost = 1.35;
 // From so many clusters and coordinates, it pays to find the nearest cluster in float first.
 constexpr std::size_t kLeastClustersInFloat = 48, kLeastCoordinatesInFloat = 96;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
@@ -146,10 +148,10 @@ private:
         // Centroids are screened twice, and members once.
         const double by_members = size * in_small, by_centroids = 2 * size * n_small;
         const auto d = static_cast<double>(points_.d);
-        const double in_blocks =
-            square(static_cast<double>(members_.all().size())) / 2 *
-            ((float_pays() || are_bytes() ? d / 2 : d) + kBlockOverhead * 4 / sizeof(T)) /
-            (d + kKernelOverhead);
+        const double in_blocks = square(static_cast<double>(members_.all().size())) / 2 *
+                                 ((float_pays() || are_bytes() ? d / 2 : d) * kDifferenceCost +
+                                  kBlockOverhead * 4 / sizeof(T)) /
+                                 (d + kKernelOverhead);
         if (n_small == clusters &&
             (std::min(by_members, in_blocks) < 2 * by_centroids || all.size() <= kMostUntried)) {
             return for_all && in_blocks < by_members ? Skipping::blocks : Skipping::members;
