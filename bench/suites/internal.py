@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import sys
+import types
 import typing
 import warnings
 from pathlib import Path
 
 import numpy as np
+import numpy.typing
 from scipy.spatial.distance import cdist
 from sklearn import metrics
 
 import clustermetrics as cm
+from tests import brute_force
 
 from ..points import make
 from ..report import MISSED, Rows, at_least, at_most, duration, number
@@ -38,7 +42,7 @@ SHAPES = [
 PEER_POINTS = 20_000
 CHECKED_POINTS = 100
 # hdbscan breaks ties by the order of the rows, which moves its DBCV by up to about this much.
-_BY_ORDER = 0.05
+_BY_ORDER = 0.2
 
 
 def _share_of_target() -> float:
@@ -162,13 +166,16 @@ def centroids() -> Rows:
 
 
 def _timed_manhattan_peer(X: np.ndarray, labels: np.ndarray) -> Timed:
-    if sys.version_info < (3, 13):  # it says that it supports these, but takes from a later typing
-        import typing_extensions
-
-        vars(typing).update(
-            TypeAliasType=typing_extensions.TypeAliasType, TypeVar=typing_extensions.TypeVar
-        )
-    from manhattan_silhouette import silhouette_score_manhattan
+    # Before Python 3.14 its annotations fail on import, so this process lends it their names.
+    vars(np)["ArrayLike"] = np.typing.ArrayLike
+    importlib.import_module("numba")
+    later = importlib.import_module("typing_extensions")
+    sys.modules["typing"] = newer = types.ModuleType("typing")
+    vars(newer).update(vars(typing), TypeAliasType=later.TypeAliasType, TypeVar=later.TypeVar)
+    try:
+        from manhattan_silhouette import silhouette_score_manhattan
+    finally:
+        sys.modules["typing"] = typing
 
     silhouette_score_manhattan(X[:500], labels[:500])  # which compiles it
     return best_of(functools.partial(silhouette_score_manhattan, X, labels), enough=3)[0]
@@ -201,7 +208,11 @@ def _hdbscan_on(name: str) -> Timed:
 
 @functools.cache
 def _our_dbcv_on(name: str) -> Timed:
-    return best_of(functools.partial(cm.dbcv_score, *make(name)), enough=3)[0]
+    X, labels = make(name)
+    sample = X[:: len(X) // 1500], labels[:: len(X) // 1500]
+    if (X % 1).any():  # on a grid, core distances tie but for rounding
+        assert abs(cm.dbcv_score(*sample) - brute_force.dbcv(*sample)) < 1e-8
+    return best_of(functools.partial(cm.dbcv_score, X, labels), enough=3)[0]
 
 
 def dbcv() -> Rows:

@@ -53,18 +53,20 @@ void place(const Index* codes, std::size_t size, Buffer<Index> places, const Buf
     for (const Whole sum : sums) *std::exchange(out, out + sum) |= kFirst;
 }
 
-void encode_and_count(const Points& points, Index* rows, Index* columns, Index* row_counts,
-                      Index* column_counts) {
-    for_blocks(0, points.size(), [&](std::size_t begin, std::size_t count) {
-        points.encode(begin, count, rows + begin, columns + begin);
+// Writes the code of each point on one side, and returns the number of points with each code.
+Buffer<Index> encode_and_count(const Encoder& side, std::size_t size, Index* codes) {
+    Buffer<Index> counts(side.span(), 0);
+    for_blocks(0, size, [&](std::size_t begin, std::size_t count) {
+        if (!side.encode(begin, count, codes + begin)) throw UncodedLabel{&side, begin, count};
         in_batches(
             count,
-            [=, fetch = points.fetcher(begin)](std::size_t i) {
-                if (i % NextBlock::kItemsPerLine == 0) fetch(i);
-                return std::pair(row_counts + rows[begin + i], column_counts + columns[begin + i]);
+            [=, counters = counts.data(), next = side.labels().block_after(begin)](std::size_t i) {
+                if (i % NextBlock::kItemsPerLine == 0) next.fetch(i);
+                return counters + codes[begin + i];
             },
-            [](auto counters) { ++*counters.first, ++*counters.second; });
+            [](Index* counter) { ++*counter; });
     });
+    return counts;
 }
 
 // From the column of each point, in the order of the rows. A cell begins where a row does, or
@@ -106,19 +108,25 @@ Table<Whole> count_placed(const Points& points, Runtime& runtime) {
     const std::size_t size = points.size();
     Table<Whole> table;
     Buffer<Index> rows(size), rows_by_column(size + kLookAhead);
-    Buffer<Index> row_next(points.rows.span(), 0), column_next(points.columns.span(), 0);
+    Buffer<Index> row_next, column_next;
     table.columns.resize(size + kLookAhead);
     Index *const columns = table.columns.data(), *const sorted = rows_by_column.data();
     std::fill_n(columns + size, kLookAhead, 0);
     std::fill_n(sorted + size, kLookAhead, 0);
-    encode_and_count(points, rows.data(), columns, row_next.data(), column_next.data());
+    runtime.for_tasks(2, runtime.workers_for(size), [&](std::size_t side, unsigned) {
+        if (side == 0) {
+            row_next = encode_and_count(points.rows, size, rows.data());
+            open_places(row_next, table.row_labels, table.row_sums);
+        } else {
+            column_next = encode_and_count(points.columns, size, columns);
+            open_places(column_next, table.column_labels, table.column_sums);
+        }
+    });
 
-    open_places(column_next, table.column_labels, table.column_sums);
     place(columns, size, std::move(column_next), table.column_sums, sorted,
           [codes = rows.data()](std::size_t i) { return codes[i]; });
     rows = Buffer<Index>();
     runtime.check();
-    open_places(row_next, table.row_labels, table.row_sums);
     place(sorted, size, std::move(row_next), table.row_sums, columns,
           [sorted, rank = kNoIndex](std::size_t i) mutable { return rank += sorted[i] >> 31; });
     rows_by_column = Buffer<Index>();
