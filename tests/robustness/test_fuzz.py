@@ -198,7 +198,14 @@ def test_any_labels(labels):
         assert "No points are left" in refused(cm.contingency, labels, pred, missing="drop")
         return
     cells = reference.table_of([x for x, _ in points], [x for _, x in points])
-    assert_holds(cm.contingency(labels, pred, missing="drop"), cells)
+    try:
+        table = cm.contingency(labels, pred, missing="drop")
+    except ValueError as error:
+        has_fractions = any(isinstance(x, float | np.floating) and x % 1 for x, _ in points)
+        if not (has_fractions and "looks continuous" in str(error)):
+            raise
+    else:
+        assert_holds(table, cells)
 
 
 @given(NUMBERS | ARRAYS | JSON.filter(lambda value: value is not None))
