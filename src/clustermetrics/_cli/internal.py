@@ -42,13 +42,12 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     if ("dbcv" in metrics or (is_exact and request.needs_pairs)) and chunk_shape(X.values):
         X = X._replace(values=np.asanyarray(X.values))
     predictions, example = by_short_name(labelings)
+    noise = None if args.no_noise else UNNAMED
+    if args.noise is not None:
+        noise = example.label(args.noise)
     keywords: dict[str, Any] = {
         "distance": request.distance,
-        "noise": None
-        if args.no_noise
-        else UNNAMED
-        if args.noise is None
-        else example.label(args.noise),
+        "noise": noise,
         "ignore": [example.label(text) for text in args.ignore or ()],
         "missing": args.missing,
         "n_threads": args.n_threads,

@@ -54,12 +54,12 @@ def difference(values: Array, origin: Array) -> Array:
 
 def in_c_order(values: Any, dtype: np.dtype[Any], out: Array | None = None) -> Array:
     """It is copied only if it must be, or into `out`."""
-    values = np.asarray(values)
-    if out is None and values.dtype == dtype and values.flags.c_contiguous and values.flags.aligned:
-        return np.asarray(values)
-    out = np.empty(values.shape, dtype) if out is None else out
+    array = np.asarray(values)
+    if out is None and array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    out = np.empty(array.shape, dtype) if out is None else out
     with np.errstate(over="ignore"):  # which is then refused as infinity
-        out[...] = values
+        out[...] = array
     return out
 
 

@@ -13,6 +13,7 @@ from .._scoring.types import Array
 from .blocks import Block
 from .matrix import Matrix
 from .points import Centroids, Means, OnProgress, Points, SparsePoints, scale_for
+from .sums import concatenated
 
 # Of a sample against stored points: the visits that one reading of X serves.
 _VISITS_PER_READING = 2**20
@@ -42,10 +43,7 @@ class DenseClusters:
         return _core.worst_ratios(self._centroids, spreads, self._threads)
 
     def mean_squares(self) -> Means:
-        parts = list(self._map(_core.mean_squares))
-        return Means(
-            *(parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True)))
-        )
+        return concatenated(Means(*part) for part in self._map(_core.mean_squares))
 
     def mean_distances(self, rows: Array | None, report: OnProgress) -> Means:
         if rows is not None and self._matrix.is_stored:

@@ -27,7 +27,7 @@ from .matrix import Matrix
 from .precomputed import require_square
 from .request import Request
 from .scores import has_scores, scores_of
-from .silhouettes import Labeling
+from .silhouettes import Labeling, renumbered
 
 _USUAL_NOISE = (-1, "-1")
 
@@ -107,7 +107,7 @@ def labeling_of(matrix: Matrix, codes: Array) -> Labeling:
     codes = np.maximum(codes, -1)
     is_used = np.bincount(codes + 1)[1:] > 0
     if not is_used.all():
-        codes = np.append(np.cumsum(is_used) - 1, -1).astype(np.int32)[codes]
+        codes = renumbered(codes, is_used)
     return Labeling(matrix, codes, int(np.count_nonzero(is_used)))
 
 

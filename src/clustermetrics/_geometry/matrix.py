@@ -87,6 +87,15 @@ class Matrix:
         """A memory map is read in place. Other stores are for the user to load."""
         return not self.is_stored or isinstance(self._source, np.ndarray)
 
+    @property
+    def _picks_rows(self) -> bool:
+        """Other stores are slow at that, and are read by ranges."""
+        return self.can_be_in_memory or is_instance(self._source, "dask.array", "Array")
+
+    @property
+    def _rows_per_block(self) -> int:
+        return max(1, _BLOCK_BYTES // (self.shape[1] * 8))
+
     def in_memory(self) -> Matrix:
         if not self.can_be_in_memory:
             raise ValueError(
@@ -236,9 +245,9 @@ class Matrix:
         )
         for part in self._parts_of(rows):
             some = rows[part]
-            if self.can_be_in_memory or is_instance(self._source, "dask.array", "Array"):
+            if self._picks_rows:
                 read = self._read(some)
-            else:  # which is slow to pick out rows
+            else:
                 read = self._read(slice(some[0], some[-1] + 1))[some - some[0]]
             read = self._convert(read)
             finite_extent(read, some, self.threads)
@@ -247,8 +256,8 @@ class Matrix:
 
     def _parts_of(self, rows: Array) -> list[slice]:
         """Each is small enough to read at once."""
-        if self.can_be_in_memory or is_instance(self._source, "dask.array", "Array"):
-            step = max(1, _BLOCK_BYTES // (self.shape[1] * 8))
+        if self._picks_rows:
+            step = self._rows_per_block
             return [slice(start, start + step) for start in range(0, len(rows), step)]
         ends = np.unique(
             np.searchsorted(rows, [0, *(part.stop for part in self.slices())])
@@ -277,7 +286,7 @@ class Matrix:
         return found
 
     def slices(self) -> Iterator[slice]:
-        step = max(1, _BLOCK_BYTES // (self.shape[1] * 8))
+        step = self._rows_per_block
         if (chunk := (chunk_shape(self._source) or (1,))[0]) <= 8 * step:  # none is then read twice
             step = chunk * max(1, step // chunk)
         size = self.shape[0]

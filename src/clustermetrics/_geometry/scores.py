@@ -14,7 +14,7 @@ from . import digits
 from .points import Points, scale_for
 from .progress import progress_bar
 from .request import SPARSE_DBCV, Request
-from .silhouettes import Labeling, estimate, silhouettes_of
+from .silhouettes import Labeling, estimate, renumbered, silhouettes_of
 
 
 def has_scores(labeling: Labeling) -> bool:
@@ -99,8 +99,7 @@ def _dbcv(labeling: Labeling, n_noise: int, request: Request) -> float:
     if (count := int(np.count_nonzero(is_cluster))) < 2:
         return 0.0
     digits.require_range(matrix)
-    places = np.where(is_cluster, np.cumsum(is_cluster) - 1, -1)
-    codes = np.append(places, -1).astype(np.int32)[labeling.codes]
+    codes = renumbered(labeling.codes, is_cluster)
     with progress_bar("dbcv", wanted=request.progress) as report:
         sparseness, separations = _core.density(points, codes, count, report, matrix.threads)
     longer = np.maximum(sparseness, separations)

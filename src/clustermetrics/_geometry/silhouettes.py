@@ -52,6 +52,13 @@ class Labeling:
         return clusters_of(self.matrix.shifted, self.codes, self.count)
 
 
+def renumbered(codes: Array, is_kept: Array) -> Array:
+    """Without gaps, for the clusters that are kept. The points of the others get -1."""
+    places = np.where(is_kept, np.cumsum(is_kept) - 1, -1)
+    found: Array = np.append(places, -1).astype(np.int32)[codes]
+    return found
+
+
 class Silhouettes(NamedTuple):
     scores: Array  # NaN for a point that is left out
     neighbours: Array  # the code of the nearest other cluster

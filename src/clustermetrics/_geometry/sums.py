@@ -43,4 +43,5 @@ def means_of_sums(sums: Array, codes: Array, sizes: Array) -> Means:
 
 
 def concatenated(parts: Iterable[Means]) -> Means:
-    return Means(*map(np.concatenate, zip(*parts, strict=True)))
+    first, *rest = parts
+    return Means(*map(np.concatenate, zip(first, *rest, strict=True))) if rest else first
