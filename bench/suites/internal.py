@@ -9,6 +9,7 @@ import types
 import typing
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import numpy.typing
@@ -49,19 +50,23 @@ def _share_of_target() -> float:
     return 1 if "avx512f" in Path("/proc/cpuinfo").read_text() else 0.5
 
 
-def torch_silhouettes(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def torch_silhouettes(points: Any, labels: Any, block: int = 256) -> np.ndarray:
+    """On the device where the tensors lie, for so many rows at a time."""
     import torch
 
-    X, codes = torch.from_numpy(points), torch.from_numpy(labels).unique(return_inverse=True)[1]
+    X, codes = torch.as_tensor(points), torch.as_tensor(labels).unique(return_inverse=True)[1]
     sizes, found = torch.bincount(codes), []
     members = torch.nn.functional.one_hot(codes).to(X.dtype)
-    for rows, own in zip(X.split(256), codes.split(256), strict=True):
-        sums, cells = torch.cdist(rows, X) @ members, (torch.arange(len(rows)), own)
+    for rows, own in zip(X.split(block), codes.split(block), strict=True):
+        sums, cells = (
+            torch.cdist(rows, X) @ members,
+            (torch.arange(len(rows), device=X.device), own),
+        )
         within = sums[cells] / (sizes[own] - 1).clamp(min=1)
         sums[cells] = torch.inf
         nearest = (sums / sizes).amin(dim=1)
         found.append((nearest - within) / torch.maximum(nearest, within) * (sizes[own] > 1))
-    return torch.cat(found).numpy()
+    return torch.cat(found).cpu().numpy()
 
 
 def check_some(found: np.ndarray, X: np.ndarray, labels: np.ndarray, metric: str) -> None:

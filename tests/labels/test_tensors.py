@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 import clustermetrics as cm
+from tests import brute_force
 
 torch = pytest.importorskip("torch")
 TRUE, PRED, WEIGHTS = [2, 0, 0, 1, 2, 2], [0, 0, 1, 1, 2, 2], [1, 2, 3, 1, 2, 3]
@@ -79,3 +81,20 @@ def test_points(form, device):
     points, labels = (torch.tensor(x, device=device) for x in (rows, TRUE))
     found = cm.evaluate_internal(FORMS[form](points), labels)
     assert found == pytest.approx(cm.evaluate_internal(rows, TRUE), abs=1e-6)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64])
+@pytest.mark.parametrize("width", [3, 50, 300])
+def test_every_score_of_an_embedding(device, dtype, width):
+    labels = torch.arange(700) % 5
+    points = torch.randn(700, width, generator=torch.Generator().manual_seed(0)) + labels[:, None]
+    given = points.to(device, dtype), labels.to(device)
+    X, labels = points.double().numpy(), labels.numpy()
+    for distance in ("euclidean", "cosine", "manhattan", "chebyshev"):
+        report = cm.silhouette_report(*given, distance=distance)
+        expected = metrics.silhouette_samples(X, labels, metric=distance)
+        assert report.samples == pytest.approx(expected, abs=1e-5)
+    for name in ("calinski_harabasz_score", "davies_bouldin_score"):
+        assert getattr(cm, name)(*given) == pytest.approx(getattr(metrics, name)(X, labels))
+    assert cm.dbcv_score(*given) == pytest.approx(brute_force.dbcv(X, labels))
