@@ -81,15 +81,15 @@ struct Table {
     // two partial values.
     template <class Value, class Fold>
     Buffer<Value> fold_columns(Runtime& runtime, const Fold& fold) const {
-        const unsigned workers = runtime.workers_for(cell_count());
         if (cell_count() == 0) return {};
-        // Each worker has its own copy of the result, if the cells repay that.
-        if (cell_count() < kCellsPerCopiedColumn * (workers - 1) * column_count()) {
-            return fold_shares_of_columns<Value>(runtime, workers, fold);
-        }
+        // Each worker has its own copy of the result, so only as many work as the cells repay.
+        const std::size_t workers =
+            std::min<std::size_t>(runtime.workers_for(cell_count()),
+                                  1 + cell_count() / kCellsPerCopiedColumn / column_count());
         std::vector<Buffer<Value>> parts(workers);
         runtime.for_ranges(
-            cell_count(), workers, [&](std::size_t begin, std::size_t end, unsigned worker) {
+            cell_count(), static_cast<unsigned>(workers),
+            [&](std::size_t begin, std::size_t end, unsigned worker) {
                 if (parts[worker].empty()) {
                     runtime.assign_zeros(parts[worker], column_count());
                 }
@@ -99,6 +99,7 @@ struct Table {
                 in_batches(
                     end - begin,
                     [=](std::size_t i) {
+                        prefetch(values + targets[std::min(begin + i + kLookAhead, end - 1)]);
                         return std::pair(values + targets[begin + i], terms[begin + i]);
                     },
                     [&](auto cell) {
@@ -123,44 +124,8 @@ struct Table {
 
 private:
     static constexpr std::size_t kCellsPerCopiedColumn = 2;
-
-    // Each worker reads all the cells, and picks out those of its own columns.
-    template <class Value, class Fold>
-    Buffer<Value> fold_shares_of_columns(Runtime& runtime, unsigned workers,
-                                         const Fold& fold) const {
-        constexpr std::size_t kBatch = 512;
-        Buffer<Value> result(column_count());
-        const std::size_t share = ceil_div(column_count(), workers);
-        runtime.for_tasks(
-            ceil_div(column_count(), share), workers, [&](std::size_t task, unsigned) {
-                const std::size_t first = task * share;
-                Value* values = result.data();
-                std::fill_n(values + first, std::min(share, column_count() - first), Value{});
-                for (std::size_t begin = 0; begin < cell_count(); begin += kBatch) {
-                    if (begin % Runtime::kTaskSize == 0) runtime.check();
-                    const Index* targets = columns.data() + begin;
-                    const Count* terms = counts.data() + begin;
-                    std::uint16_t own[kBatch];
-                    std::size_t size = 0, place = 0;
-                    in_batches(
-                        std::min(kBatch, cell_count() - begin),
-                        [=](std::size_t i) { return targets[i] - first < share; },
-                        [&](bool is_own) {
-                            own[size] = static_cast<std::uint16_t>(place++);
-                            size += is_own;
-                        });
-                    in_batches(
-                        size,
-                        [&](std::size_t i) {
-                            return std::pair(values + targets[own[i]], terms[own[i]]);
-                        },
-                        [&](auto cell) {
-                            *cell.first = fold(*cell.first, static_cast<Value>(cell.second));
-                        });
-                }
-            });
-        return result;
-    }
+    static constexpr std::size_t kLookAhead =
+        48;  // cells between the prefetch of a column and its use
 };
 
 using AnyTable = std::variant<Table<Whole>, Table<Real>>;

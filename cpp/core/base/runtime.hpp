@@ -9,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <thread>
+#include <vector>
 
 #include "base/cores.hpp"
 #include "base/crew.hpp"
@@ -55,11 +56,30 @@ public:
         });
     }
 
+    // As `for_tasks`, where neighbouring tasks touch neighbouring memory. Each worker begins with a
+    // share of its own, since two that meet in a fresh huge page would both have it cleared.
+    template <class Body>
+    void for_adjacent_tasks(std::size_t tasks, unsigned workers, const Body& body) {
+        if (workers <= 1 || tasks <= workers) return for_tasks(tasks, workers, body);
+        const auto first_of = [=](std::size_t share) { return tasks * share / workers; };
+        std::vector<std::atomic<std::size_t>> taken(workers);
+        run(workers, [&](unsigned worker) {
+            for (unsigned turn = 0; turn < workers; ++turn) {
+                const unsigned share = (worker + turn) % workers;
+                const std::size_t first = first_of(share), size = first_of(share + 1) - first;
+                for (std::size_t i = taken[share]++; i < size; i = taken[share]++) {
+                    check();
+                    body(first + i, worker);
+                }
+            }
+        });
+    }
+
     // Calls body(begin, end, worker) on ranges that cover [0, items).
     template <class Body>
     void for_ranges(std::size_t items, unsigned workers, const Body& body) {
         const std::size_t step = task_size();
-        for_tasks(ceil_div(items, step), workers, [&](std::size_t task, unsigned worker) {
+        for_adjacent_tasks(ceil_div(items, step), workers, [&](std::size_t task, unsigned worker) {
             body(task * step, std::min(items, (task + 1) * step), worker);
         });
     }

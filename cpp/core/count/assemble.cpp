@@ -64,7 +64,7 @@ Table<Count> assemble(std::vector<Bucket<TallyOf<Count>>> buckets, CellKeys keys
     table.row_start.back() = first_cell.back();
     table.columns.resize(first_cell.back());
     table.counts.resize(first_cell.back());
-    runtime.for_tasks(buckets.size(), workers, [&](std::size_t bucket, unsigned) {
+    runtime.for_adjacent_tasks(buckets.size(), workers, [&](std::size_t bucket, unsigned) {
         const auto cells = buckets[bucket].cells;
         const std::size_t offset = first_cell[bucket];
         vectorized([keys, cells, offset, rank = used_columns.ranker(),

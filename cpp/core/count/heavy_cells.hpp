@@ -32,6 +32,18 @@ public:
         });
     }
 
+    // Takes over the counts of the other's cells that it holds too, in `count` slots from `begin`.
+    void take_twins(HeavyCells& other, std::size_t begin, std::size_t count) {
+        vectorized([count, ours = slots_.data() + begin, theirs = other.slots_.data() + begin] {
+            for (std::size_t i = 0; i < count; ++i) {
+                const Key held = ours[i], twin = theirs[i], sum = held + (twin & kFull);
+                const bool adds = ((held ^ twin) | (sum ^ twin)) <= kFull;
+                ours[i] = adds ? sum : held;
+                theirs[i] = adds ? 0 : twin;
+            }
+        });
+    }
+
     // Writes the cells held in `count` slots from `begin`, and returns their number.
     std::size_t drain(std::size_t begin, std::size_t count, PackedCell* out) const {
         std::size_t written = 0;

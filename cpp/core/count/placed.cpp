@@ -38,18 +38,47 @@ void open_places(Buffer<Index>& next, Buffer<Key>& labels, Buffer<Whole>& sums) 
     sums.resize(size);
 }
 
-// Writes value(i) to the next place of codes[i], and marks the first place of each code.
-template <class Value>
-void place(const Index* codes, std::size_t size, Buffer<Index> places, const Buffer<Whole>& sums,
-           Index* out, Value value) {
+// Takes `count` points from `first` in the direction kStep. It writes value(i) to the next place of
+// codes[i], which then moves in that direction too.
+template <int kStep, class Value>
+void place_from(std::size_t first, std::size_t count, const Index* codes, Index* next, Index* out,
+                Value value) {
+    constexpr std::ptrdiff_t kAhead = kStep * std::ptrdiff_t{kLookAhead};
     in_batches(
-        size,
-        [&, next = places.data()](std::size_t i) {
-            prefetch(next + (codes[i + kLookAhead] & ~kFirst));
-            prefetch(out + next[codes[i + kLookAhead / 2] & ~kFirst]);
-            return std::pair(next + (codes[i] & ~kFirst), value(i));
+        count,
+        [&](std::size_t done) {
+            const std::size_t i = kStep > 0 ? first + done : first - done;
+            const Index* code = codes + i;
+            prefetch(next + (code[kAhead] & ~kFirst));
+            prefetch(out + Index(next[code[kAhead / 2] & ~kFirst] + 1));  // a spent place may be -1
+            return std::pair(next + (*code & ~kFirst), value(i));
         },
-        [out](auto point) { out[(*point.first)++] = point.second; });
+        [out](auto point) {
+            out[std::exchange(*point.first, *point.first + Index(kStep))] = point.second;
+        });
+}
+
+// Sorts the values by their codes, stably, and marks the first place of each code. A second worker
+// takes the later half of the points backwards, and fills the places of each code from their end.
+template <class Forwards, class Backwards>
+void place(std::span<const Index> codes, Buffer<Index> places, const Buffer<Whole>& sums,
+           Index* out, Forwards value_forwards, Backwards value_backwards, Runtime& runtime) {
+    const std::size_t size = codes.size();
+    const bool is_shared = runtime.workers_for(size) > 1 && size >= 2 * kLookAhead;
+    const std::size_t later = is_shared ? size / 2 : 0;
+    Buffer<Index> last_places(is_shared ? places.size() : 0);
+    if (is_shared) {
+        std::transform(places.begin() + 1, places.end(), last_places.begin(),
+                       [](Index start_of_next) { return start_of_next - 1; });
+        last_places.back() = static_cast<Index>(size - 1);
+    }
+    runtime.for_tasks(1 + is_shared, 2, [&](std::size_t half, unsigned) {
+        if (half == 0) {
+            place_from<1>(0, size - later, codes.data(), places.data(), out, value_forwards);
+        } else {
+            place_from<-1>(size - 1, later, codes.data(), last_places.data(), out, value_backwards);
+        }
+    });
     for (const Whole sum : sums) *std::exchange(out, out + sum) |= kFirst;
 }
 
@@ -123,12 +152,21 @@ Table<Whole> count_placed(const Points& points, Runtime& runtime) {
         }
     });
 
-    place(columns, size, std::move(column_next), table.column_sums, sorted,
-          [codes = rows.data()](std::size_t i) { return codes[i]; });
+    const auto row_of = [codes = rows.data()](std::size_t i) { return codes[i]; };
+    place({columns, size}, std::move(column_next), table.column_sums, sorted, row_of, row_of,
+          runtime);
     rows = Buffer<Index>();
     runtime.check();
-    place(sorted, size, std::move(row_next), table.row_sums, columns,
-          [sorted, rank = kNoIndex](std::size_t i) mutable { return rank += sorted[i] >> 31; });
+    // The rank of a point's column follows from the marks that have been passed.
+    const auto rank_forwards = [sorted, rank = kNoIndex](std::size_t i) mutable {
+        return rank += sorted[i] >> 31;
+    };
+    const auto rank_backwards = [sorted,
+                                 rank = Index(table.column_count() - 1)](std::size_t i) mutable {
+        return std::exchange(rank, rank - (sorted[i] >> 31));
+    };
+    place({sorted, size}, std::move(row_next), table.row_sums, columns, rank_forwards,
+          rank_backwards, runtime);
     rows_by_column = Buffer<Index>();
 
     join_repeats(table, size);

@@ -2,7 +2,7 @@
 //
 // Their counters are the sums, their order gives the ranks, and each row comes out sorted. So the
 // table needs none of the later passes that make up most of the time when cells are nearly points.
-// Cost: four passes over the points, on one thread. Memory: 20 bytes a point, and 20 a code.
+// Cost: four passes over the points, on up to two threads. Memory: 20 bytes a point, 24 a code.
 #pragma once
 
 #include "count/points.hpp"

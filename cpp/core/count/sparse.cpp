@@ -121,12 +121,15 @@ void feed_packed(const Points& points, CellKeys layout, Caching caching, bool by
     std::erase(caches, nullptr);
     if (caches.empty()) return;
     sorter.fill(slots, [&](std::size_t first, std::size_t last, unsigned worker) {
-        for (const auto& cache : caches) {
-            for_blocks(first, last, [&](std::size_t begin, std::size_t count) {
-                sorter.commit(worker,
-                              cache->cells.drain(begin, count, sorter.reserve(worker, count)));
-            });
-        }
+        for_blocks(first, last, [&](std::size_t begin, std::size_t count) {
+            for (const auto& cache : std::span(caches).subspan(1)) {
+                caches[0]->cells.take_twins(cache->cells, begin, count);
+            }
+            for (const auto& cache : caches) {
+                PackedCell* out = sorter.reserve(worker, count);
+                sorter.commit(worker, cache->cells.drain(begin, count, out));
+            }
+        });
     });
 }
 

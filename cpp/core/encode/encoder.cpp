@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/cpu.hpp"
+#include "base/extremes.hpp"
 
 namespace clustermetrics {
 namespace {
@@ -25,19 +26,12 @@ Key sign_flip(const ArrayView& labels) {
     return labels.kind() == ArrayView::Kind::signed_integer ? kSignBit : 0;
 }
 
-struct KeyRange {
-    Key lowest = ~Key{0};
-    Key highest = 0;
+using KeyRange = Extremes<Key>;
 
-    void include(KeyRange other) {
-        lowest = std::min(lowest, other.lowest);
-        highest = std::max(highest, other.highest);
-    }
-    // A window costs under two bits for each code, used or not. The cap holds that to 12 MB.
-    bool suits_window(std::size_t points) const {
-        return highest - lowest < std::min<Key>(Key{1} << 26, 32 * Key{points} + kNarrowSpan);
-    }
-};
+// A window costs under two bits for each code, used or not. The cap holds that to 12 MB.
+bool suits_window(KeyRange range, std::size_t points) {
+    return range.most - range.least < std::min<Key>(Key{1} << 26, 32 * Key{points} + kNarrowSpan);
+}
 
 void read_keys(const ArrayView& labels, std::size_t begin, std::size_t count, Key* keys) {
     labels.with_integer_type([&]<class T>(T) {
@@ -52,16 +46,8 @@ void read_keys(const ArrayView& labels, std::size_t begin, std::size_t count, Ke
 KeyRange block_range(const ArrayView& labels, std::size_t begin, std::size_t count) {
     return labels.with_integer_type([&]<class T>(T) {
         std::array<T, kBlock> scratch;
-        const T* values = labels.read(begin, count, scratch.data());
-        return vectorized([=] {
-            T lowest = values[0], highest = lowest;
-            for (std::size_t i = 0; i < count; ++i) {
-                const T value = values[i];
-                lowest = std::min(lowest, value);
-                highest = std::max(highest, value);
-            }
-            return KeyRange{key_of(lowest), key_of(highest)};
-        });
+        const Extremes<T> range = extremes_of(labels.read(begin, count, scratch.data()), count);
+        return KeyRange{key_of(range.least), key_of(range.most)};
     });
 }
 
@@ -71,9 +57,9 @@ KeyRange with_margin(KeyRange range, const ArrayView& labels) {
         return KeyRange{key_of(std::numeric_limits<T>::min()),
                         key_of(std::numeric_limits<T>::max())};
     });
-    const Key margin = 2 + (range.highest - range.lowest) / 32;
-    return {range.lowest - std::min(margin, range.lowest - type.lowest),
-            range.highest + std::min(margin, type.highest - range.highest)};
+    const Key margin = 2 + (range.most - range.least) / 32;
+    return {range.least - std::min(margin, range.least - type.least),
+            range.most + std::min(margin, type.most - range.most)};
 }
 
 // The distinct keys of a sample in which each occurs often: probably all that there are.
@@ -149,7 +135,7 @@ Encoder Encoder::guess(const ArrayView& labels, Coding coding, Runtime& runtime)
         read_keys(labels, position, 1, &sample.emplace_back());
         range.include({sample.back(), sample.back()});
     }
-    if (range.highest - range.lowest >= kNarrowSpan) {
+    if (range.most - range.least >= kNarrowSpan) {
         // A larger sample, if this one has the repeats of a few hundred labels at most.
         std::sort(sample.begin(), sample.end());
         if (2 * (std::unique(sample.begin(), sample.end()) - sample.begin()) < std::ssize(sample)) {
@@ -160,13 +146,13 @@ Encoder Encoder::guess(const ArrayView& labels, Coding coding, Runtime& runtime)
         }
         // A few labels far apart: with a dictionary they still get dense counters.
         Buffer<Key> keys = keys_if_saturated(sample);
-        if (!keys.empty() && range.highest - range.lowest > 4 * keys.size()) {
+        if (!keys.empty() && range.most - range.least > 4 * keys.size()) {
             return {labels, std::move(keys), true, runtime};
         }
     }
-    if (!range.suits_window(points)) return by_dictionary(labels, runtime);
+    if (!suits_window(range, points)) return by_dictionary(labels, runtime);
     range = with_margin(range, labels);
-    return {labels, range.lowest, range.highest, true};
+    return {labels, range.least, range.most, true};
 }
 
 Encoder Encoder::survey(const ArrayView& labels, Coding coding, Runtime& runtime) {
@@ -182,8 +168,8 @@ Encoder Encoder::survey(const ArrayView& labels, Coding coding, Runtime& runtime
                            const std::lock_guard lock(mutex);
                            range.include(part);
                        });
-    if (!range.suits_window(labels.size())) return by_dictionary(labels, runtime);
-    return {labels, range.lowest, range.highest, false};
+    if (!suits_window(range, labels.size())) return by_dictionary(labels, runtime);
+    return {labels, range.least, range.most, false};
 }
 
 bool Encoder::encode(std::size_t begin, std::size_t count, Index* codes) const {

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/extremes.hpp"
+
 namespace clustermetrics {
 namespace {
 
@@ -49,29 +51,18 @@ std::optional<MaskedCodes> encode_masked(const ArrayView& labels, const ArrayVie
             "Expected integers, and a boolean for each.");
     return labels.with_integer_type([&]<class T>(T) -> std::optional<MaskedCodes> {
         // The values under the mask count too, which at worst widens the codes.
-        using Range = std::pair<T, T>;
-        std::vector<Range> ranges(runtime.workers_for(labels.size()),
-                                  {std::numeric_limits<T>::max(), std::numeric_limits<T>::min()});
-        for_masked_blocks<T>(labels, mask, runtime,
-                             [&](std::size_t, std::size_t count, const T* values,
-                                 const std::uint8_t*, unsigned worker) {
-                                 ranges[worker] = vectorized([=, range = ranges[worker]] {
-                                     T lowest = range.first, highest = range.second;
-                                     for (std::size_t i = 0; i < count; ++i) {
-                                         lowest = std::min(lowest, T{values[i]});
-                                         highest = std::max(highest, T{values[i]});
-                                     }
-                                     return Range(lowest, highest);
-                                 });
-                             });
-        Range all = ranges[0];
-        for (const Range& range : ranges)
-            all = {std::min(all.first, range.first), std::max(all.second, range.second)};
-        const Key span = static_cast<Key>(all.second) - static_cast<Key>(all.first);
-        if (span < 1 << 7) return write_codes<T, std::int8_t>(labels, mask, all.first, runtime);
-        if (span < 1 << 15) return write_codes<T, std::int16_t>(labels, mask, all.first, runtime);
+        std::vector<Extremes<T>> ranges(runtime.workers_for(labels.size()));
+        for_masked_blocks<T>(
+            labels, mask, runtime,
+            [&](std::size_t, std::size_t count, const T* values, const std::uint8_t*,
+                unsigned worker) { ranges[worker].include(extremes_of(values, count)); });
+        Extremes<T> all;
+        for (const Extremes<T> range : ranges) all.include(range);
+        const Key span = static_cast<Key>(all.most) - static_cast<Key>(all.least);
+        if (span < 1 << 7) return write_codes<T, std::int8_t>(labels, mask, all.least, runtime);
+        if (span < 1 << 15) return write_codes<T, std::int16_t>(labels, mask, all.least, runtime);
         if (span < Key{1} << 31)
-            return write_codes<T, std::int32_t>(labels, mask, all.first, runtime);
+            return write_codes<T, std::int32_t>(labels, mask, all.least, runtime);
         return std::nullopt;
     });
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/extremes.hpp"
 #include "base/hash.hpp"
 #include "base/int128.hpp"
 
@@ -31,18 +32,17 @@ public:
     PositionIndex(const ArrayView& ids, Runtime& runtime) {
         require(ids.size() <= kMaxClusters, "There are more than 2**31 - 1 ids, the limit.");
         ids_.resize(ids.size());
-        Id highest = std::numeric_limits<Id>::min();
+        Extremes<Id> range;
         runtime.for_ranges(ids.size(), 1, [&](std::size_t first, std::size_t last, unsigned) {
             for_blocks(first, last, [&](std::size_t begin, std::size_t count) {
                 read_ids(ids, begin, count, ids_.data() + begin);
-                const auto [least, most] = extremes(ids_.data() + begin, count);
-                lowest_ = std::min(lowest_, least);
-                highest = std::max(highest, most);
+                range.include(extremes_of(ids_.data() + begin, count));
             });
         });
         if (ids_.empty()) return;
-        if (code_of(highest) < kSpanPerId * ids_.size()) {
-            index_directly(static_cast<std::size_t>(code_of(highest)) + 1, runtime);
+        lowest_ = range.least;
+        if (code_of(range.most) < kSpanPerId * ids_.size()) {
+            index_directly(static_cast<std::size_t>(code_of(range.most)) + 1, runtime);
         } else {
             index_by_hash(runtime);
         }
@@ -77,17 +77,6 @@ private:
         std::uint32_t tag;  // hash bits, which spare most comparisons of ids
         Index ordinal;
     };
-
-    static std::pair<Id, Id> extremes(const Id* ids, std::size_t count) {
-        return vectorized([=] {
-            Id least = ids[0], most = least;
-            for (std::size_t i = 0; i < count; ++i) {
-                least = std::min(least, ids[i]);
-                most = std::max(most, ids[i]);
-            }
-            return std::pair(least, most);
-        });
-    }
 
     std::uint64_t code_of(Id id) const {
         return static_cast<std::uint64_t>(id) - static_cast<std::uint64_t>(lowest_);
@@ -135,7 +124,7 @@ private:
     }
 
     Buffer<Id> ids_;  // a copy, which no other thread can change
-    Id lowest_ = std::numeric_limits<Id>::max();
+    Id lowest_ = 0;
     Buffer<Index> direct_;  // the ordinal of each code
     Buffer<Slot> slots_;
     int shift_ = 0;

@@ -1,5 +1,7 @@
 #include "matching/reduction.hpp"
 
+#include <tuple>
+
 #include "base/code_set.hpp"
 
 namespace clustermetrics {
@@ -111,14 +113,21 @@ private:
     // Two equal cells can both be sure of one column. The first takes it.
     Bitmap take_columns(bool decides) {
         Bitmap taken = empty_bitmap(cells_.column_sums.size());
-        runtime_.in_order(cells_.row_count(), [&, bits = taken.data()](std::size_t row) {
-            const Index column = columns_[row];
-            if (column == kNoIndex) return;
-            const bool is_free = !has_bit(bits, column);
-            const bool takes = decides & (is_sure_[row] != 0) & is_free;
-            bits[column / 64] |= BitmapWord{takes} << (column % 64);
-            is_sure_[row] = takes;
-        });
+        runtime_.for_ranges(
+            cells_.row_count(), 1, [&](std::size_t first, std::size_t last, unsigned) {
+                in_batches(
+                    last - first,
+                    [columns = columns_ + first, flags = is_sure_.data() + first](std::size_t i) {
+                        return std::tuple(columns[i], flags[i] != 0, flags + i);
+                    },
+                    [decides, bits = taken.data()](auto row) {
+                        const auto [column, is_sure, flag] = row;
+                        if (column == kNoIndex) return;
+                        const bool takes = decides & is_sure & !has_bit(bits, column);
+                        bits[column / 64] |= BitmapWord{takes} << (column % 64);
+                        *flag = takes;
+                    });
+            });
         return taken;
     }
 
@@ -194,7 +203,7 @@ private:
         rest.row_start[0] = 0;
         rest.columns.resize(first_cell.back());
         rest.weights.resize(first_cell.back());
-        runtime_.for_tasks(pieces.size(), workers_, [&](std::size_t i, unsigned) {
+        runtime_.for_adjacent_tasks(pieces.size(), workers_, [&](std::size_t i, unsigned) {
             const Rest<Weight> piece = std::move(pieces[i]);
             std::copy(piece.rows.begin(), piece.rows.end(), &rest.rows[first_row[i]]);
             std::copy(piece.columns.begin(), piece.columns.end(), &rest.columns[first_cell[i]]);

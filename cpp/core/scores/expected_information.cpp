@@ -1,8 +1,7 @@
 #include "scores/expected_information.hpp"
 
-#include <array>
-
 #include "scores/histogram.hpp"
+#include "scores/tabulated.hpp"
 
 namespace clustermetrics {
 namespace {
@@ -12,27 +11,14 @@ constexpr double kLargeVariance = 2048;
 // A walk stops at terms this small beside its first.
 constexpr double kNegligible = 1e-19;
 
+const Tabulated kSmallLogSteps([](double n) { return std::log1p(1 / n); });
+
 // log((n + 1) / n), for n >= 1.
-class LogSteps {
-public:
-    LogSteps() {
-        for (std::size_t n = 1; n < table_.size(); ++n) {
-            table_[n] = std::log1p(1 / static_cast<double>(n));
-        }
-    }
-
-    double operator()(double n) const {
-        if (n < kTabulated) return table_[static_cast<std::size_t>(static_cast<int>(n))];
-        const double x = 1 / n;
-        return x * (1 - x * (1.0 / 2 - x * (1.0 / 3 - x * (1.0 / 4 - x * (1.0 / 5)))));
-    }
-
-private:
-    static constexpr int kTabulated = 2048;
-    std::array<double, kTabulated> table_{};
-};
-
-const LogSteps kLogStep;
+double log_step(double n) {
+    if (n < Tabulated::kSize) return kSmallLogSteps[static_cast<int>(n)];
+    const double x = 1 / n;
+    return x * (1 - x * (1.0 / 2 - x * (1.0 / 3 - x * (1.0 / 4 - x * (1.0 / 5)))));
+}
 
 // The overlap n of a class of size a with a random cluster of size b is hypergeometric.
 struct Overlap {
@@ -60,7 +46,7 @@ double walk_from_mode(Overlap overlap, Whole mode) {
     for (double k = 0; k < only_a && k < only_b && weight > cutoff; ++k) {
         weight *= (only_a - k) * (only_b - k) / ((both + k + 1) * (neither + k + 1));
         if (k == 0) cutoff = weight * kNegligible;
-        if (both + k > 0) log_ratio += kLogStep(both + k);
+        if (both + k > 0) log_ratio += log_step(both + k);
         mass += weight;
         sum += weight * (both + k + 1) * log_ratio;
     }
@@ -68,7 +54,7 @@ double walk_from_mode(Overlap overlap, Whole mode) {
     for (double k = 0; k < both && k < neither && weight > cutoff; ++k) {
         weight *= (both - k) * (neither - k) / ((only_a + k + 1) * (only_b + k + 1));
         if (k == 0) cutoff = weight * kNegligible;
-        if (both - k > 1) log_ratio -= kLogStep(both - k - 1);
+        if (both - k > 1) log_ratio -= log_step(both - k - 1);
         mass += weight;
         sum += weight * (both - k - 1) * log_ratio;
     }

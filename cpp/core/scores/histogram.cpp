@@ -1,5 +1,8 @@
 #include "scores/histogram.hpp"
 
+#include <numeric>
+#include <span>
+
 #include "sort/radix_sort.hpp"
 
 namespace clustermetrics {
@@ -7,11 +10,26 @@ namespace {
 
 constexpr std::size_t kMaxTabulated = 4096;  // larger counts are few, and are sorted
 // Most counts are equal. Neighbours use different counters, so as not to wait for each other.
-constexpr std::size_t kLanes = 4;
+constexpr std::size_t kLanes = 8;
 
 struct alignas(128) Part {
-    Buffer<std::uint64_t> small;
+    Buffer<std::uint64_t> small;  // the last lanes stand for all large counts
     Buffer<Frequency> large;
+
+    void add(std::span<const Whole> counts, Key tabulated) {
+        in_batches(
+            counts.size(),
+            [=, lanes = small.data()](std::size_t i) {
+                return lanes + std::min(static_cast<Key>(counts[i]), tabulated) * kLanes +
+                       i % kLanes;
+            },
+            [](std::uint64_t* lane) { ++*lane; });
+        const auto n_large = std::accumulate(small.end() - kLanes, small.end(), std::uint64_t{0});
+        for (std::size_t i = 0; large.size() < n_large; ++i) {
+            if (static_cast<Key>(counts[i]) >= tabulated)
+                large.push_back({static_cast<Key>(counts[i]), 1});
+        }
+    }
 };
 
 }  // namespace
@@ -20,18 +38,10 @@ Buffer<Frequency> histogram(const Buffer<Whole>& counts, Whole total, Runtime& r
     const auto tabulated = static_cast<std::size_t>(
         std::min<std::uint64_t>({kMaxTabulated, counts.size(), static_cast<std::uint64_t>(total)}));
     std::vector<Part> parts(runtime.workers_for(counts.size()));
-    for (Part& part : parts) part.small.assign(tabulated * kLanes, 0);
+    for (Part& part : parts) part.small.assign((tabulated + 1) * kLanes, 0);
     runtime.for_ranges(counts.size(), static_cast<unsigned>(parts.size()),
                        [&](std::size_t begin, std::size_t end, unsigned worker) {
-                           std::uint64_t* small = parts[worker].small.data();
-                           for (std::size_t i = begin; i < end; ++i) {
-                               const auto count = static_cast<Key>(counts[i]);
-                               if (count < tabulated) {
-                                   ++small[count * kLanes + i % kLanes];
-                               } else {
-                                   parts[worker].large.push_back({count, 1});
-                               }
-                           }
+                           parts[worker].add({counts.data() + begin, end - begin}, tabulated);
                        });
 
     Buffer<Frequency> frequencies;

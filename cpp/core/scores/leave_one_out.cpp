@@ -1,17 +1,22 @@
 #include "scores/leave_one_out.hpp"
 
 #include "scores/shifted.hpp"
+#include "scores/tabulated.hpp"
 
 namespace clustermetrics {
 namespace {
-
-// Nearly all the counts of a large table are below this, and share their logarithms.
-constexpr std::size_t kSmallCounts = 1024;
 
 double real(Whole count) { return static_cast<double>(count); }
 
 // x log x - (x - 1) log(x - 1), as a sum of two positive terms.
 double step_of_x_log_x(double x) { return x <= 1 ? 0 : std::log(x) - (x - 1) * std::log1p(-1 / x); }
+
+const Tabulated kSmallSteps(step_of_x_log_x);
+
+double log_step(Whole count) {
+    return count < Tabulated::kSize ? kSmallSteps[static_cast<int>(count)]
+                                    : step_of_x_log_x(real(count));
+}
 
 // The change in a line's squares / size, which is its part of a B-cubed sum.
 double bcubed_change(const Line& line, Whole count) {
@@ -33,14 +38,10 @@ void Line::add(Whole count) {
 LeaveOneOut::LeaveOneOut(const Table<Whole>& table, const WholeSums& sums, Runtime& runtime)
     : table_(table),
       sums_(sums),
-      small_steps_(std::min(kSmallCounts, table.cell_count())),
       rows_(table.row_count()),
       columns_(table.column_count()),
       total_(real(table.total)),
       total_step_(step_of_x_log_x(total_)) {
-    for (std::size_t count = 0; count < small_steps_.size(); ++count) {
-        small_steps_[count] = step_of_x_log_x(static_cast<double>(count));
-    }
     const auto add_rows = [&] {
         runtime.in_order(rows_.size(), [&](std::size_t row) {
             Line& line = rows_[row];
@@ -67,11 +68,6 @@ LeaveOneOut::LeaveOneOut(const Table<Whole>& table, const WholeSums& sums, Runti
     // One thread for each side, so that the squares are always added in the same order.
     runtime.for_tasks(2, runtime.workers_for(table.cell_count()),
                       [&](std::size_t side, unsigned) { side == 0 ? add_columns() : add_rows(); });
-}
-
-double LeaveOneOut::log_step(Whole count) const {
-    const auto place = static_cast<std::size_t>(count);
-    return place < small_steps_.size() ? small_steps_[place] : step_of_x_log_x(real(count));
 }
 
 void LeaveOneOut::read_places(std::size_t first, std::span<Place> places) const {

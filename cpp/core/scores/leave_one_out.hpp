@@ -95,11 +95,9 @@ private:
     double share_change(ScoreValue score, const Place& place) const;
     double pair_change(ScoreValue score, const Place& place) const;
     double entropy_change(ScoreValue score, const Place& place) const;
-    double log_step(Whole count) const;
 
     const Table<Whole>& table_;
     WholeSums sums_;
-    std::vector<double> small_steps_;
     Buffer<Line> rows_, columns_;
     Line singleton_{1, 1, 0, 1, 0};
     double total_, total_step_;

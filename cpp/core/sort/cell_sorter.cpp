@@ -179,7 +179,7 @@ void CellSorter<Tally, Record>::deal(Worker& worker) {
 
 template <class Tally, class Record>
 void CellSorter<Tally, Record>::fold() {
-    runtime_.for_tasks(
+    runtime_.for_adjacent_tasks(
         buckets_.size(), runtime_.workers_for(unsorted_, kCellsPerThread) > 1 ? workers() : 1,
         [&](std::size_t bucket, unsigned worker) { fold_bucket(bucket, workers_[worker]); });
     for (Worker& worker : workers_) {

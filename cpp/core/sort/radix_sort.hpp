@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/cpu.hpp"
+#include "base/extremes.hpp"
 #include "base/int128.hpp"
 #include "base/runtime.hpp"
 
@@ -73,17 +74,9 @@ void radix_sort(Record* records, Record* scratch, std::size_t size, Runtime& run
     constexpr std::size_t kFewRecords = 32;
     if (size <= kFewRecords) return insertion_sort(records, size);
 
-    const auto extremes = vectorized([=] {
-        Key least = records[0].key, most = least;
-        for (std::size_t i = 0; i < size; ++i) {
-            const Key key = records[i].key;
-            least = std::min(least, key);
-            most = std::max(most, key);
-        }
-        return std::pair(least, most);
-    });
-    const Key lowest = extremes.first >> ignored_bits << ignored_bits;
-    const int key_bits = bit_length(extremes.second - lowest);
+    const auto extremes = extremes_of(size, [records](std::size_t i) { return records[i].key; });
+    const Key lowest = extremes.least >> ignored_bits << ignored_bits;
+    const int key_bits = bit_length(extremes.most - lowest);
     if (key_bits <= ignored_bits) return;
     const int left = sort_leading_bits(records, scratch, size, lowest, key_bits, runtime);
     if (left <= ignored_bits) return;
