@@ -11,6 +11,11 @@ namespace clustermetrics {
 
 using Rows = std::span<const Index>;
 
+// Another thread may write to X meanwhile. What would then be unsafe is checked with this.
+inline void require_unchanged(bool holds) {
+    require(holds, "X changed while it was being scored.");
+}
+
 // The sum of term(j) for j in [0, count), in a fixed order that the compiler can vectorise.
 template <class Term>
 auto sum_over(std::size_t count, const Term& term) {

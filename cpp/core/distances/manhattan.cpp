@@ -26,10 +26,7 @@ public:
           moments_(moments_of(points, codes, members.clusters(), runtime)),
           workers_(runtime.workers_for(members.all().size() * points.d)),
           scratch_(workers_),
-          rest_(members.clusters(), 0.0) {
-        runtime.in_order(codes.size(), [&](std::size_t row) {
-            if (codes[row] != kNoIndex) rows_.push_back(Index(row));
-        });
+          rows_(rows_with_codes(codes, runtime)) {
         // A batch and its scratch take about a third of the size of X.
         const std::size_t fitting =
             points.row_bytes() / (6 * sizeof(Entry<T>)) + Runtime::kItemsPerThread / rows_.size();
@@ -51,10 +48,6 @@ public:
             });
             runtime_.check();
         }
-    }
-
-    double total(const Panel& panel, Index row, std::size_t lane) const {
-        return panel.sum(row, lane) + rest_[panel.cluster(lane)];
     }
 
 private:
@@ -88,10 +81,7 @@ private:
                                  moments_.offsets[moments_.offset_rows[c] * points_.d + j];
             lines.slope[lane] = -moments_.sizes[c];
         }
-        panel.sweep(entries, points_.scale, lines);
-        // The lines should have started at the sum of the members, which is known only now.
-        for (std::size_t lane = 0; lane < panel.count(); ++lane)
-            rest_[panel.cluster(lane)] -= lines.offset[lane] / 2;
+        panel.sweep_all_points(entries, points_.scale, lines);
     }
 
     const Coordinates<T>& points_;
@@ -99,7 +89,6 @@ private:
     Moments moments_;
     unsigned workers_;
     std::vector<Buffer<Entry<T>>> scratch_;
-    Buffer<double> rest_;
     Buffer<Index> rows_;
     std::size_t batch_;
     Buffer<Entry<T>> entries_;
@@ -121,7 +110,7 @@ MeanDistances manhattan_means(const Coordinates<T>& points, Codes codes, std::si
     return means_in_passes(
         members, codes, room, sweep.workers(), progress, runtime,
         [&](std::span<Panel> panels) { sweep.fill(panels); },
-        [&](auto&&... place) { return sweep.total(place...); });
+        [](const Panel& panel, Index row, std::size_t lane) { return panel.sum(row, lane); });
 }
 
 template MeanDistances manhattan_means(const Coordinates<float>&, Codes, std::size_t, Sweeping,

@@ -79,11 +79,7 @@ template <class T>
 MeanDistances mean_squares(const Coordinates<T>& points, Codes codes, const Centroids<T>& centroids,
                            Runtime& runtime) {
     const std::size_t d = points.d;
-    Buffer<Index> rows;
-    rows.reserve(codes.size());
-    runtime.in_order(codes.size(), [&](std::size_t row) {
-        if (codes[row] != kNoIndex) rows.push_back(static_cast<Index>(row));
-    });
+    const Buffer<Index> rows = rows_with_codes(codes, runtime);
     const auto mean_square = [&](const double* point, Index cluster, double* scratch) {
         return centroids.squared_distance(point, cluster, scratch) + centroids.variances[cluster];
     };

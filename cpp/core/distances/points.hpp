@@ -34,6 +34,16 @@ inline Buffer<Index> counted_up(std::size_t count) {
     return rows;
 }
 
+// The rows that are not left out.
+inline Buffer<Index> rows_with_codes(Codes codes, Runtime& runtime) {
+    Buffer<Index> rows;
+    rows.reserve(codes.size());
+    runtime.in_order(codes.size(), [&](std::size_t row) {
+        if (codes[row] != kNoIndex) rows.push_back(static_cast<Index>(row));
+    });
+    return rows;
+}
+
 // Rows are transposed so many at a time, which fill a line of the cache.
 inline constexpr std::size_t kStaged = 16;
 
@@ -154,6 +164,12 @@ struct MeanDistances {
     // From the sum over all the members, among which is the point itself.
     void set_own(std::size_t point, double sum, std::size_t size) {
         own[point] = size > 1 ? sum / static_cast<double>(size - 1) : 0;
+    }
+
+    // The same for any cluster, where the point's is `home`.
+    void take_sum(std::size_t point, Index home, Index cluster, double sum, std::size_t size) {
+        if (cluster == home) return set_own(point, sum, size);
+        nearest.offer(point, cluster, sum / static_cast<double>(size));
     }
 };
 

@@ -201,8 +201,8 @@ private:
     }
 
     void combine(const Product<T>& product) const {
-        margins_.by_differences ? kernels_.gaps(Norm::euclidean, product)
-                                : kernels_.multiply(product);
+        if (margins_.by_differences) return kernels_.gaps(Norm::euclidean, product);
+        kernels_.multiply(product);
     }
 
     // Whether, for a few of the targets, many others lie within the rounding of products.

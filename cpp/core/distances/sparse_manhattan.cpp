@@ -19,7 +19,7 @@ public:
           members_(members),
           runtime_(runtime),
           norms_(points.size(), 0.0),
-          rest_(members.clusters(), 0.0) {
+          cluster_norms_(members.clusters(), 0.0) {
         find_dense_columns();
         std::uint64_t digests[2] = {};  // of the lists that each pass meets
         for_entries([&](std::size_t list, T, Index) {
@@ -29,12 +29,12 @@ public:
         entries_.resize(lists_.open());
         for_entries([&](std::size_t list, T value, Index row) {
             const std::size_t place = lists_.place(list);
-            require(place < entries_.size(), "X changed while it was being scored.");
+            require_unchanged(place < entries_.size());
             digests[1] += mix(list + 1);
             entries_[place] = Entry<T>::of(value, row);
             if (!is_dense(list)) norms_[row] += value * points.scale;
         });
-        require(digests[0] == digests[1], "X changed while it was being scored.");
+        require_unchanged(digests[0] == digests[1]);
         std::vector<Buffer<Entry<T>>> scratch(workers());
         runtime.for_tasks(ceil_div(n_lists(), kListsPerTask), workers(),
                           [&](std::size_t task, unsigned worker) {
@@ -44,7 +44,7 @@ public:
                               }
                           });
         for (Index c = 0; c < members.clusters(); ++c) {
-            for (const Index row : members.of(c)) rest_[c] += norms_[row];
+            for (const Index row : members.of(c)) cluster_norms_[c] += norms_[row];
         }
     }
 
@@ -65,13 +65,15 @@ public:
 
     double total(const Panel& panel, Index row, std::size_t lane) const {
         const Index cluster = panel.cluster(lane);
-        return panel.sum(row, lane) + rest_[cluster] + double(members_.size(cluster)) * norms_[row];
+        return panel.sum(row, lane) + cluster_norms_[cluster] +
+               double(members_.size(cluster)) * norms_[row];
     }
 
 private:
     static constexpr std::size_t kListsPerTask = 64;
 
-    // Each column has two lists. A dense one uses the first, and another one for each sign.
+    // Each column has two lists. A dense column uses only the first, and any other one for each
+    // sign.
     std::size_t n_lists() const { return 2 * numbers_.size(); }
     bool is_dense(std::size_t list) const { return is_dense_[list / 2]; }
     std::span<Entry<T>> entries_of(std::size_t list) {
@@ -106,8 +108,11 @@ private:
                 const std::size_t number = numbers_.of_added(points_.columns[i]);
                 const auto value = static_cast<T>(points_.stored(i));
                 last_row[number] = row;
-                is_dense_[number] ? body(2 * number, value, row)
-                                  : body(2 * number + (value < 0), std::abs(value), row);
+                if (is_dense_[number]) {
+                    body(2 * number, value, row);
+                } else {
+                    body(2 * number + (value < 0), std::abs(value), row);
+                }
             }
             for (const std::size_t number : dense_) {
                 if (last_row[number] != row) body(2 * number, T{0}, row);
@@ -131,15 +136,14 @@ private:
                     (entry.value() * points_.scale - lines.origin[lane]) / lines.slope[lane];
         }
         if (!has_members) return;
+        if (is_dense(list)) return panel.sweep_all_points(entries, points_.scale, lines);
         panel.sweep(entries, points_.scale, lines);
-        for (std::size_t lane = 0; is_dense(list) && lane < panel.count(); ++lane)
-            rest_[panel.cluster(lane)] -= lines.offset[lane] / 2;
     }
 
     const SparseRows& points_;
     const Members& members_;
     Runtime& runtime_;
-    Buffer<double> norms_, rest_;  // without the dense columns
+    Buffer<double> norms_, cluster_norms_;  // both without the dense columns
     ColumnNumbers numbers_;
     std::vector<bool> is_dense_;
     Buffer<Index> dense_;
@@ -157,11 +161,7 @@ void measure_by_pairs(const SparseRows& points, const Members& members, Index ro
             sum += sum_over_gaps(points, row, points, other, [](double x) { return std::abs(x); });
             meter.add(points.length(row) + points.length(other));
         }
-        if (cluster == own) {
-            found.set_own(row, sum, members.size(cluster));
-        } else {
-            found.nearest.offer(row, cluster, sum / double(members.size(cluster)));
-        }
+        found.take_sum(row, own, cluster, sum, members.size(cluster));
     }
 }
 
@@ -192,9 +192,8 @@ MeanDistances sweep_all(const SparseRows& points, Codes codes, const Members& me
 MeanDistances manhattan_means(const SparseRows& points, Codes codes, std::size_t clusters,
                               Sweeping sweeping, Progress& progress, Runtime& runtime) {
     const Members members(codes, clusters, runtime);
-    return (points.floats.empty() ? sweep_all<double> : sweep_all<float>)(points, codes, members,
-                                                                          sweeping, progress,
-                                                                          runtime);
+    const auto sweep = points.floats.empty() ? sweep_all<double> : sweep_all<float>;
+    return sweep(points, codes, members, sweeping, progress, runtime);
 }
 
 }  // namespace clustermetrics

@@ -51,8 +51,14 @@ double sum_over_gaps(const SparseRows& ours, Index first, const SparseRows& thei
             j == their_end || (i < our_end && ours.columns[i] <= theirs.columns[j]);
         const bool is_theirs = !is_ours || (j < their_end && ours.columns[i] == theirs.columns[j]);
         double values = 0, offsets = 0;
-        if (is_ours) values = ours.value(i, our_scale), offsets = ours.offset(i++);
-        if (is_theirs) values -= theirs.value(j, their_scale), offsets -= theirs.offset(j++);
+        if (is_ours) {
+            values = ours.value(i, our_scale);
+            offsets = ours.offset(i++);
+        }
+        if (is_theirs) {
+            values -= theirs.value(j, their_scale);
+            offsets -= theirs.offset(j++);
+        }
         sum += term(values + offsets);
     }
     return sum;
@@ -69,7 +75,7 @@ public:
 
     Index of_added(Index column) const {
         const Index number = find(column);
-        require(number != kNoIndex, "X changed while it was being scored.");
+        require_unchanged(number != kNoIndex);
         return number;
     }
 

@@ -1,6 +1,7 @@
 // The sweep of manhattan.hpp along one sorted coordinate, and the passes over the clusters.
 #pragma once
 
+#include <array>
 #include <bit>
 
 #include "distances/manhattan.hpp"
@@ -78,7 +79,9 @@ public:
     Index cluster(std::size_t lane) const { return first_ + Index(lane); }
     // It is `count` or more for a point of another cluster.
     std::size_t lane_of(Index row) const { return codes_[row] - first_; }
-    double sum(Index row, std::size_t lane) const { return sums_[row * width_ + lane]; }
+    double sum(Index row, std::size_t lane) const {
+        return sums_[row * width_ + lane] + common_[lane];
+    }
 
     // Moves the lines past each entry, whose value counts `scale` times.
     template <class T>
@@ -92,6 +95,14 @@ public:
             if (width_ == 16) sweep_at_width<16>(some, scale, lines);
             if (width_ == 32) sweep_at_width<32>(some, scale, lines);
         }
+    }
+
+    // Where every point has an entry. The lines should then start at the sum of the members, which
+    // is known only at the end.
+    template <class T>
+    void sweep_all_points(std::span<const Entry<T>> entries, double scale, Lines& lines) {
+        sweep(entries, scale, lines);
+        for (std::size_t lane = 0; lane < count_; ++lane) common_[lane] -= lines.offset[lane] / 2;
     }
 
 private:
@@ -137,6 +148,7 @@ private:
     std::size_t count_, width_;
     Runtime& runtime_;
     Buffer<double> sums_;
+    std::array<double, kWidest> common_{};  // a part of every point's sum
 };
 
 // Calls fill(panels) for each pass, and then takes total(panel, row, lane) as the summed distance.
@@ -166,12 +178,7 @@ MeanDistances means_in_passes(const Members& members, Codes codes, std::size_t r
                              ++lane) {
                             const Index cluster = panel.cluster(lane);
                             const double sum = std::max(0.0, total(panel, row, lane));
-                            if (cluster == codes[row]) {
-                                found.set_own(row, sum, members.size(cluster));
-                            } else {
-                                found.nearest.offer(row, cluster,
-                                                    sum / double(members.size(cluster)));
-                            }
+                            found.take_sum(row, codes[row], cluster, sum, members.size(cluster));
                         }
                     }
                 }

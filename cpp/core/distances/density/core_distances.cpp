@@ -13,9 +13,10 @@ namespace {
 // It is fixed, since it decides the order of the sums.
 constexpr std::size_t kBlock = 3 * kWidestTile;
 constexpr double kFar = std::numeric_limits<double>::infinity();
-// Powers are kept above the first, since smaller numbers are slow. Beside the second that is
-// nothing.
-constexpr double kLeastPower = 0x1p-1000, kLeastSum = 0x1p-900;
+// Powers are kept above this, since smaller numbers are slow.
+constexpr double kLeastPower = 0x1p-1000;
+// From this sum on, keeping the powers up has changed no digit.
+constexpr double kLeastSum = 0x1p-900;
 
 class Powers {
 public:

@@ -31,7 +31,7 @@ Sites sites_of(const Coordinates<double>& points, Rows members, Runtime& runtime
         }
         for (std::size_t i = begin; i < end; ++i) {
             order[i].value = points.at(order[i].row, j);
-            require(!std::isnan(order[i].value), "X changed while it was being scored.");
+            require_unchanged(!std::isnan(order[i].value));
         }
         std::sort(&order[begin], order.data() + end,
                   [](Keyed a, Keyed b) { return a.value < b.value; });
@@ -46,8 +46,7 @@ Sites sites_of(const Coordinates<double>& points, Rows members, Runtime& runtime
 
 Sites by_core_distance(const Sites& sites) {
     Buffer<Index> order = counted_up(sites.rows.size());
-    for (const double core : sites.cores)
-        require(!std::isnan(core), "X changed while it was being scored.");
+    for (const double core : sites.cores) require_unchanged(!std::isnan(core));
     std::stable_sort(order.begin(), order.end(),
                      [&](Index a, Index b) { return sites.cores[a] < sites.cores[b]; });
     Sites sorted;

@@ -27,7 +27,11 @@ public:
         for (std::size_t ball = 0; ball < balls_.size(); ++ball) {
             const std::size_t size = balls_[ball].end - balls_[ball].begin;
             const std::size_t widest = vectorized([&] { return enclose(ball, meter); });
-            size > kLeafSize ? split(ball, widest) : leaves_.push_back(ball);
+            if (size > kLeafSize) {
+                split(ball, widest);
+            } else {
+                leaves_.push_back(ball);
+            }
         }
         for (const InternalPoint& point : internal_) rows_.push_back(point.row);
     }
@@ -94,7 +98,7 @@ private:
             if (balls_[ball].cluster != kNoIndex || i == 0 ||
                 own[i].cluster != own[i - 1].cluster) {
                 parts.push_back({points_.at(own[i].row, coordinate), i, 0});
-                require(!std::isnan(parts.back().value), "X changed while it was being scored.");
+                require_unchanged(!std::isnan(parts.back().value));
             }
             ++parts.back().count;
         }
