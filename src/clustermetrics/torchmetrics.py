@@ -183,10 +183,8 @@ class ClusteringScores(torchmetrics.Metric):
     def _add(self, cells: list[torch.Tensor], points: list[torch.Tensor]) -> None:
         cells, points = self.cells + cells, self.points + points
         _require_one_kind(cells, points)
-        self.cells, self.points = (
-            _stacked(cells, lambda rows: self._counted(*rows.numpy().T)),
-            _stacked(points, lambda rows: rows),
-        )
+        cells = _stacked(cells, lambda rows: self._counted(*rows.numpy().T))
+        self.cells, self.points = cells, _stacked(points, lambda rows: rows)
 
     def _n_processes(self) -> int:
         is_shared = (

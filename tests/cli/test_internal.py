@@ -125,3 +125,24 @@ def test_noise_dbcv_and_the_clusters(shell):
     assert (found["dbcv"], found["coverage"]) == (cm.dbcv_score(points, labels), 6 / 7)
     assert shell.run(*command, "--format=csv").startswith("method,cluster,size,silhouette,")
     assert "share_negative" in shell.run(*command)
+
+
+@pytest.mark.parametrize("metrics", ["silhouette", "davies_bouldin,silhouette,dbcv", "dbcv"])
+@pytest.mark.parametrize("labelings", ["found.npy", "found.npy one.npy"])
+def test_by_cluster_changes_no_score(shell, metrics, labelings):
+    np.save("points.npy", [[0], [1], [2], [3], [20], [21], [50.0]])
+    np.save("found.npy", [7, 8, 7, 8, 9, 9, -1])
+    np.save("one.npy", [0] * 7)
+    command = f"internal points.npy {labelings} -m {metrics} --noise -1 --format=json".split()
+    plain, detailed = (json.loads(shell.run(*command, *more)) for more in ([], ["--by-cluster"]))
+    assert [len(record.pop("by_cluster")) for record in detailed] == [3, 0][: len(plain)]
+    assert [list(x.items()) for x in detailed] == [list(x.items()) for x in plain]
+
+
+def test_by_cluster_measures_the_pairs_once(shell, monkeypatch):
+    np.save("points.npy", [[0], [1], [4], [5.0]])
+    np.save("found.npy", [0, 0, 1, 1])
+    calls, measure = [], cm._core.means_of_all_pairs
+    monkeypatch.setattr(cm._core, "means_of_all_pairs", lambda *x: calls.append(x) or measure(*x))
+    assert "0.746" in shell.run("internal", "points.npy", "found.npy", "--by-cluster")
+    assert len(calls) == 1

@@ -12,7 +12,7 @@ import scipy.sparse
 import zarr
 
 import clustermetrics as cm
-from clustermetrics._geometry import clusters, matrix, silhouettes
+from clustermetrics._geometry import clusters, estimate, matrix, silhouettes
 
 RNG = np.random.default_rng(0)
 LABELS = np.sort(RNG.integers(13, size=1500))
@@ -120,7 +120,7 @@ def test_the_interval_covers_the_score(make, distance, monkeypatch):
     options = {"metrics": "silhouette", "distance": distance, "tolerance": 0.015}
     real = cm.evaluate_internal(points, labels, **options)
     monkeypatch.setattr(
-        silhouettes,
+        estimate,
         "silhouettes_of",
         lambda _, __, rows: silhouettes.Silhouettes(exact[rows], None),
     )

@@ -42,8 +42,9 @@ def grids(records: list[Record], digits: int) -> Iterator[Grid]:
 
 def _report_grid(records: list[Record], digits: int) -> Grid:
     def cell(name: str, value: object) -> Cell:
-        is_figure = isinstance(value, float) and name not in _LABELS
-        return Cell(f"{value:.{digits}f}" if is_figure else "-" if value is None else str(value))
+        if isinstance(value, float) and name not in _LABELS:
+            return Cell(f"{value:.{digits}f}")
+        return Cell("-" if value is None else str(value))
 
     blocks = [[[cell(*x) for x in row.items()] for row in report_rows([r])] for r in records]
     return Grid(list(report_rows(records)[0]), list(filter(None, blocks)), n_names=2)

@@ -20,10 +20,8 @@ def refuse_replacing(path: str | None, inputs: Iterable[str]) -> None:
         return
     for source in inputs:
         for found in [source] if os.path.exists(source) else glob.glob(source, recursive=True):
-            if (
-                os.path.samefile(path, found)
-                or Path(found).resolve() in Path(path).resolve().parents
-            ):
+            is_inside = Path(found).resolve() in Path(path).resolve().parents
+            if is_inside or os.path.samefile(path, found):
                 raise ValueError(
                     f"--plot {path} would replace an input. Give the plot another name."
                 )

@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._files.coordinates import read_coordinates
 from .._files.selectors import Source, parse_source
-from .._geometry.labelings import UNNAMED
-from .._geometry.report import silhouette_report
+from .._geometry.arguments import UNNAMED
+from .._geometry.labeling import NoScoresError
+from .._geometry.report import SilhouetteReport, silhouette_report
 from .._geometry.request import parse_request
 from .._inputs.column import Column
 from .._inputs.from_files import FileColumns
+from .._inputs.partition import Partition
 from .._support.libraries import chunk_shape
+from .._support.types import Record
 from ..experiments._compare import compare
+from ..experiments._comparison import naming_prediction
 from .figures import refuse_replacing, save_scores
 from .output import output, records_of
 from .sources import Labeling, by_short_name, describe, labelings_in, open_columns, reading_of
@@ -52,23 +57,36 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
         "missing": args.missing,
         "n_threads": args.n_threads,
     }
-    records = records_of(
-        compare(
-            None, predictions, metrics, X=X, tolerance=args.tolerance, seed=args.seed, **keywords
-        )
-    )
-    for record, labels in (
-        zip(records, predictions.values(), strict=True) if args.by_cluster else ()
-    ):
-        has_silhouettes = 1 < record["n_clusters"] < round(record["coverage"] * X.values.shape[0])
-        record["by_cluster"] = (
-            records_of(silhouette_report(X, labels, **keywords).by_cluster())
-            if has_silhouettes
-            else []
-        )
+    reports = _reports(X, predictions, keywords) if args.by_cluster else {}
+    # The exact silhouettes are then at hand, and take by far the longest.
+    is_reported = len(reports) == len(predictions) and args.tolerance is None
+    others = [name for name in metrics if not (is_reported and name == "silhouette")]
+    records: list[Record] = [{"method": method} for method in predictions]
+    if others:
+        estimating = {"tolerance": args.tolerance, "seed": args.seed}
+        records = records_of(compare(None, predictions, others, X=X, **estimating, **keywords))
+    for place, method in enumerate(predictions if args.by_cluster else ()):
+        record, report = records[place], reports.get(method)
+        clusters = records_of(report.by_cluster()) if report else []
+        if report and is_reported:
+            found = {"silhouette": report.score, **record}
+            record = {name: found[name] for name in ("method", *metrics)}
+            record |= {"n_clusters": len(clusters), "coverage": report.coverage}
+        records[place] = record | {"by_cluster": clusters}
     if args.plot:
         save_scores(args.plot, records, metrics)
     return output(records, metrics, args)
+
+
+def _reports(
+    X: Column, predictions: Mapping[str, Partition], keywords: dict[str, Any]
+) -> dict[str, SilhouetteReport]:
+    """For the predictions that have silhouettes."""
+    reports = {}
+    for method, labels in predictions.items():
+        with naming_prediction(method), contextlib.suppress(NoScoresError):
+            reports[method] = silhouette_report(X, labels, **keywords)
+    return reports
 
 
 def _read_points(
@@ -96,9 +114,8 @@ def _read_points(
 def _look_like_distances(matrix: Any) -> bool:
     if len(matrix.shape) != 2 or not matrix.shape[0] == matrix.shape[1] > 2:
         return False
-    corner = (
-        matrix.tocsr()[:64, :64].toarray()
-        if hasattr(matrix, "tocsr")
-        else np.asarray(matrix[:64, :64])
-    )
+    if hasattr(matrix, "tocsr"):
+        corner = matrix.tocsr()[:64, :64].toarray()
+    else:
+        corner = np.asarray(matrix[:64, :64])
     return bool(corner.any() and not corner.diagonal().any() and np.allclose(corner, corner.T))

@@ -52,8 +52,8 @@ def _regex(parts: list[str], numeric: Mapping[str, str], repeat: str) -> str:
     pieces = list(map(re.escape, parts))
     for place in range(1, len(parts), 2):
         name = parts[place]
-        is_repeat = name in parts[1:place:2]
-        pieces[place] = (
-            f"(?P={name})" if is_repeat else f"(?P<{name}>{numeric.get(name, anything)})"
-        )
+        if name in parts[1:place:2]:
+            pieces[place] = f"(?P={name})"
+        else:
+            pieces[place] = f"(?P<{name}>{numeric.get(name, anything)})"
     return "".join(pieces)

@@ -26,35 +26,37 @@ def run(args: argparse.Namespace, notes: list[str]) -> str:
     sources = list(map(parse_source, args.predictions))
     given = read_labelings(parse_source(args.truth), sources, args.weight, args.by, args, notes)
     refuse_replacing(args.plot, given.paths)
-    tables = []
-    if is_sample:
-        records = [_estimates(given, pred, metrics, args, notes) for pred in given.predictions]
-    else:
-        records = []
-        for pred in given.predictions:
-            table = contingency(given.truth.partition, pred.partition, **given.options(args, pred))
-            notes.append(
-                f"{given.truth.variable.title} ({plural(table.shape[0], 'cluster')}) against "
-                f"{pred.variable.title} ({plural(table.shape[1], 'cluster')})"
-            )
-            records.append(_record(table, metrics, args))
-            tables = [table]
-    records = [
-        {"method": x, **row} for x, row in zip(short_names(given.predictions), records, strict=True)
-    ]
-    if not is_sample and (args.confidence is not None or args.by is not None):
+    is_compared = not is_sample and (args.confidence is not None or args.by is not None)
+    records, table = [], None
+    for method, pred in zip(short_names(given.predictions), given.predictions, strict=True):
+        record: Record = {"method": method}
+        if is_sample:
+            record |= _estimates(given, pred, metrics, args, notes)
+        else:
+            table = _count(given, pred, args, notes)
+            if not is_compared:
+                record |= table.scores(metrics, average_method=args.average_method)
+            record |= {"n_clusters": table.shape[1], "coverage": table.coverage}
+            record |= details.of_table(table, args)
+        records.append(record)
+    if is_compared:
         records = _compared(given, records, metrics, args)
-    if args.plot and len(records) == len(tables) == 1:
-        save_table(args.plot, tables[0])
+    if args.plot and table is not None and len(records) == 1:
+        save_table(args.plot, table)
     elif args.plot:
         save_scores(args.plot, records, metrics)
     return output(records, metrics, args)
 
 
-def _record(table: Contingency, metrics: Sequence[str], args: argparse.Namespace) -> Record:
-    scores = table.scores(metrics, average_method=args.average_method) if args.by is None else {}
-    counts = {"n_clusters": table.shape[1], "coverage": table.coverage}
-    return {**scores, **counts, **details.of_table(table, args)}
+def _count(
+    given: Labelings, pred: Labeling, args: argparse.Namespace, notes: list[str]
+) -> Contingency:
+    table = contingency(given.truth.partition, pred.partition, **given.options(args, pred))
+    notes.append(
+        f"{given.truth.variable.title} ({plural(table.shape[0], 'cluster')}) against "
+        f"{pred.variable.title} ({plural(table.shape[1], 'cluster')})"
+    )
+    return table
 
 
 def _compared(

@@ -86,9 +86,8 @@ def read_labelings(
 ) -> Labelings:
     """Each file is read once, for all that is asked of it."""
     true_reading, pred_reading = reading_of(args, "truth"), reading_of(args, "pred")
-    if bool(true_reading.ids) != bool(pred_reading.ids) and not (
-        true_reading.clusters or pred_reading.clusters
-    ):
+    lists_members = true_reading.clusters or pred_reading.clusters
+    if bool(true_reading.ids) != bool(pred_reading.ids) and not lists_members:
         raise ValueError("A join needs ids on both sides: pass --on, or --truth-on and --pred-on.")
     extra_reading = true_reading._replace(clusters=False)
     weights, groups = _extra_source(weight, truth), _extra_source(by, truth)
@@ -159,10 +158,8 @@ def short_names(labelings: Sequence[Labeling]) -> list[str]:
 def by_short_name(labelings: Sequence[Labeling]) -> tuple[dict[str, Partition], Labeling]:
     """For one call on them all; and one that tells in which type that call takes a label."""
     example = max(labelings, key=lambda labeling: labeling.is_text)
-    partitions = [
-        x.partition
-        if x.is_text == example.is_text
-        else partition_of(with_text_labels(column_of(x.partition, "")))
-        for x in labelings
-    ]
+    partitions = [labeling.partition for labeling in labelings]
+    for place, labeling in enumerate(labelings):
+        if labeling.is_text != example.is_text:
+            partitions[place] = partition_of(with_text_labels(column_of(labeling.partition, "")))
     return dict(zip(short_names(labelings), partitions, strict=True)), example

@@ -89,10 +89,8 @@ def _scored(pattern: str, args: argparse.Namespace, notes: list[str]) -> list[di
     files = find_files(pattern)
     for source, fields in files:
         read_notes: list[str] = []
-        truth_source, weight = (
-            parse_source(filled(args.truth, fields)),
-            args.weight and filled(args.weight, fields),
-        )
+        truth_source = parse_source(filled(args.truth, fields))
+        weight = args.weight and filled(args.weight, fields)
         given = read_labelings(truth_source, [source], weight, None, args, read_notes, read)
         refuse_replacing(args.plot, given.paths)
         pred, *others = given.predictions

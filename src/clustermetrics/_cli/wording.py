@@ -60,9 +60,8 @@ def _sentence_in_flags(sentence: str, actions: Mapping[str, argparse.Action]) ->
             return flag
         choices = actions[flag].choices
         can_follow &= choices is None or value in choices
-        text = (
-            ",".join(value) if isinstance(value, list) else "none" if value is None else str(value)
-        )
+        value = "none" if value is None else value
+        text = ",".join(value) if isinstance(value, list) else str(value)
         return f"{flag}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 
     return _KEYWORD.sub(replace, sentence), can_follow

@@ -58,9 +58,8 @@ def _without_ids(sheet: Sheet, places: list[int], labelings: Collection[str]) ->
         if numbers is None or not np.ptp(numbers):
             continue
         if len(set(numbers)) == len(numbers):
-            is_odd = np.ptp(numbers) + 1 == len(numbers) > 3 or (
-                place == places[0] and n_whole == 1
-            )
+            is_counter = np.ptp(numbers) + 1 == len(numbers) > 3
+            is_odd = is_counter or (place == places[0] and n_whole == 1)
         else:
             is_like_labels = _LABEL_NAME.fullmatch(name) or _family(name) in map(_family, labelings)
             is_odd = bool(is_like_labels) if name else n_whole == 1 and place in (kept[0], kept[-1])
@@ -87,8 +86,8 @@ def _is_no_coordinate(
     n_numbers = sum(
         bool(re.search(r"^\W*\d[\d\W]*(e[+-]?\d+)?$|^(na|nan)$", x, re.I)) for x in cells
     )
-    if are_distinct and place == 0:  # among words, a few may be numbers
-        n_numbers *= 2 * n_numbers >= len(cells)
+    if are_distinct and place == 0 and 2 * n_numbers < len(cells):
+        return True  # among words, a few may be numbers
     return not n_numbers or (are_distinct and numbers is not None and has_id_name(sheet, place))
 
 
@@ -141,11 +140,11 @@ def _coordinate(variable: Variable, file: File) -> Array:
             f"{variable.title} must hold plain numbers, not {numbers.dtype}. {_ADVICE}."
         )
     if not np.isfinite(numbers).all():
-        rows = (
-            np.arange(len(numbers)) if file.empty_rows is None else np.flatnonzero(~file.empty_rows)
-        )
+        row = np.isfinite(numbers).argmin()
+        if file.empty_rows is not None:
+            row = np.flatnonzero(~file.empty_rows)[row]
         raise ValueError(
-            f"{variable.title} has no finite number in row "
-            f"{rows[np.isfinite(numbers).argmin()] + 1:,}. Fill it in, or remove the row."
+            f"{variable.title} has no finite number in row {row + 1:,}. Fill it in, or "
+            "remove the row."
         )
     return numbers

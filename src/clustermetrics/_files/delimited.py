@@ -165,10 +165,8 @@ def _load_columns(
     may_hide_rows = may_hide_rows and _count_lines(opened()) > len(columns[0])
     may_have_comments = has_hash and not layout.has_words
     may_repeat_header = _header_rows(columns, [layout.names[place] for place in places]).any()
-    if (
-        not (may_hide_rows or may_have_comments or may_repeat_header)
-        and _empty_rows(columns) is None
-    ):
+    may_mislead = may_hide_rows or may_have_comments or may_repeat_header
+    if not may_mislead and _empty_rows(columns) is None:
         return Loaded(columns)
     # Only the other columns can explain these. NA is text here: such a row is not empty.
     cells = _parse(opened, layout, everything, as_text, has_quotes)
@@ -186,7 +184,7 @@ def _refuse_total(end: bytes, layout: Layout) -> None:
     first_cell = last.partition(layout.sep)[0].strip('" :')
     if len(layout.names) == 1 or layout.has_words or not _TOTAL.fullmatch(first_cell):
         return
-    if sum(row[0] == first_cell for row in layout.rows[:-1]) == 0:
+    if all(row[0] != first_cell for row in layout.rows[:-1]):
         raise ValueError(
             f"its last row starts with {first_cell!r}. If it holds sums, remove it. If it is a "
             "point, pass as_written=True"
@@ -219,11 +217,9 @@ def _header_rows(columns: Sequence[Any], names: Sequence[str]) -> Array:
 
 
 def _as_mask(truths: Any) -> Array:
-    return (
-        np.asarray(truths.fill_null(False))
-        if pc.any(truths).as_py()
-        else np.zeros(len(truths), bool)
-    )
+    if not pc.any(truths).as_py():
+        return np.zeros(len(truths), bool)
+    return np.asarray(truths.fill_null(False))
 
 
 def _parse(

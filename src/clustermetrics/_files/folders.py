@@ -35,8 +35,9 @@ def open_folder(source: Path, reading: Reading, wanted: Wanted) -> Sheet:
     names = [*first.names, *(key for key in keys if key not in first.names)]
 
     def place_in(sheet: Sheet, place: int) -> int:
-        own = list(map(plain_name, sheet.names)) if names[place] not in sheet.names else sheet.names
-        name = names[place] if names[place] in sheet.names else plain_name(names[place])
+        name, own = names[place], sheet.names
+        if name not in own:
+            name, own = plain_name(name), list(map(plain_name, own))
         if not name or name not in own:
             raise ValueError(f"it lacks the first part's column {names[place] or place + 1!r}")
         return own.index(name)
@@ -78,7 +79,7 @@ def _parts(folder: Path, source: Path) -> list[Path]:
     found = [folder] if source == folder else folder.glob(str(source.relative_to(folder)))
     if not (paths := {path for path in files_in(found) if path.stat().st_size}):
         raise ValueError("it is a folder with no parts in it")
-    for log in (name for name in _LOGS if (folder / name).exists()):
+    if log := next((name for name in _LOGS if (folder / name).exists()), None):
         raise ValueError(
             f"it is a table whose {log} says which parts still count, and that is not read. Export "
             "the table to plain Parquet, or if every part counts, copy the parts to another folder"

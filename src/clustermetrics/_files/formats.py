@@ -68,8 +68,6 @@ def _open_by_ending(path: Path, reading: Reading, wanted: Wanted) -> Sheet:
 
 
 def _open_text(opened: Callable[[], Any], reading: Reading, wanted: Wanted) -> Sheet:
-    return (
-        open_clusters(opened(), reading)
-        if reading.clusters
-        else open_delimited(opened, reading, wanted)
-    )
+    if reading.clusters:
+        return open_clusters(opened(), reading)
+    return open_delimited(opened, reading, wanted)

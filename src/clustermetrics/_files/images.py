@@ -71,8 +71,9 @@ def _coloured(colours: Any, form: str, *, has_alpha: bool) -> Sheet:
     labels: Any = channels[0] if is_grey else sum(shifted)
     if extra is not None:
         labels = _on_transparent_background(labels, extra)
-    kind = "" if len(channels) < 3 else "grey" if is_grey else "colour"
-    return _sheet(labels, form)._replace(colours=kind)
+    if len(channels) < 3:
+        return _sheet(labels, form)
+    return _sheet(labels, form)._replace(colours="grey" if is_grey else "colour")
 
 
 def _on_transparent_background(labels: Array, alpha: Array) -> Array:

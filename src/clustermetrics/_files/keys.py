@@ -31,12 +31,10 @@ def find_keys(sheet: Sheet, taken: Collection[int]) -> list[Key]:
         Key((x,), _is_sure(sheet, x, cells)) for x, cells in heads.items() if _all_differ(cells)
     ]
     if not singles:
-        pairs = itertools.combinations(list(heads)[:_COLUMNS_FOR_PAIRS], 2)
-        pair = next(
-            (x for x in pairs if _all_differ(list(zip(*map(heads.__getitem__, x), strict=False)))),
-            None,
-        )
-        return [] if pair is None else [Key(pair, is_sure=False)]
+        for first, second in itertools.combinations(list(heads)[:_COLUMNS_FOR_PAIRS], 2):
+            if _all_differ(list(zip(heads[first], heads[second], strict=False))):
+                return [Key((first, second), is_sure=False)]
+        return []
     keys = sorted(singles, key=lambda key: not key.is_sure)[:_MOST_KEYS]
     # Ids may start again in each table or batch, of which the first rows show only one.
     constant = next((place for place, cells in heads.items() if len(set(cells)) == 1), None)

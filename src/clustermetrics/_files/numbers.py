@@ -27,9 +27,9 @@ def parse_numbers(variable: Variable, file: File) -> Any:
         return cells.cast("float64")
     except pa.ArrowInvalid as error:
         row = pc.index(pc.match_substring_regex(cells, _PLAIN_NUMBER), False).as_py()
-        problem = (
-            error if row < 0 else f"row {row + 1:,} holds {variable.values[row].as_py()[:40]!r}"
-        )
+        problem = str(error)
+        if row >= 0:
+            problem = f"row {row + 1:,} holds {variable.values[row].as_py()[:40]!r}"
         raise ValueError(f"{variable.title} must hold plain numbers, but {problem}.") from None
 
 

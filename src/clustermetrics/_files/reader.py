@@ -40,9 +40,9 @@ class File(NamedTuple):
         return size_of(next(iter(self.variables.values()))[0].values)
 
     def without_empty_rows(self, variable: Variable) -> Values:
-        return (
-            variable.values if self.empty_rows is None else variable.values.filter(~self.empty_rows)
-        )
+        if self.empty_rows is None:
+            return variable.values
+        return variable.values.filter(~self.empty_rows)
 
 
 def read_file(

@@ -71,10 +71,10 @@ def select(sheet: Sheet, selector: str | None, taken: Collection[int] = ()) -> l
             return found
     # Where names are numbers too, one column would answer to two of them.
     place = int(selector) - 1 if selector.isdecimal() else -1
-    if 0 <= place < len(names) and not (
-        names[place].isdecimal() and int(names[place]) <= len(names)
-    ):
-        return [place]
+    if 0 <= place < len(names):
+        is_named_as_a_place = names[place].isdecimal() and int(names[place]) <= len(names)
+        if not is_named_as_a_place:
+            return [place]
     for spelling in _SPELLINGS:
         pattern = spelling(selector)
         if found := [x for x in free if fnmatch.fnmatchcase(spelling(names[x]), pattern)]:

@@ -13,10 +13,11 @@ from .._scoring.options import MissingRule, check_options
 from .._scoring.types import Array
 from .._support.docstrings import documented
 from .._support.types import LabelsLike
-from .labelings import UNNAMED, count_noise, labeling_of, noise_label, read_labels
+from .arguments import UNNAMED, count_noise, noise_label, read_labels
+from .labeling import Labeling, labeling_of
 from .request import Request, parse_request
-from .scores import require_clusters, scores_of
-from .silhouettes import Labeling, silhouettes_of
+from .scores import scores_of
+from .silhouettes import silhouettes_of
 
 
 @documented
@@ -135,7 +136,7 @@ def silhouette_samples(
     """
     request = parse_request("metric", metric, kwds)
     labeling = _as_in_sklearn(X, labels, request, ignore, missing, n_threads)
-    require_clusters(labeling)
+    labeling.require_scores()
     return labeling.in_type_of_x(silhouettes_of(labeling, request).scores)
 
 
@@ -351,9 +352,9 @@ def evaluate_internal(
     codes = geometry.clusters_in(column, "run", options, noise).codes
     labeling = labeling_of(geometry.matrix, codes)
     scores = scores_of(labeling, names, request, count_noise(codes))
-    return (
-        scores if labeling.size == len(codes) else scores | {"coverage": labeling.size / len(codes)}
-    )
+    if labeling.size < len(codes):
+        scores["coverage"] = labeling.size / len(codes)
+    return scores
 
 
 def _as_in_sklearn(
@@ -367,17 +368,13 @@ def _as_in_sklearn(
     """There every label is a cluster, and so is -1."""
     options = check_options(ignore, missing=missing, n_threads=n_threads, is_drop_in=True)
     geometry, column = read_labels(X, labels, request, options)
-    distinct, codes, _ = geometry.code_points(column, "truth", options)
-    return Labeling(geometry.matrix, codes, len(distinct))
+    return labeling_of(geometry.matrix, geometry.code_points(column, "truth", options).codes)
 
 
 def _sample(size: int, sample_size: Any, random_state: Any) -> Array:
     """In ascending order, which changes no score."""
-    if (
-        isinstance(sample_size, bool)
-        or not isinstance(sample_size, numbers.Integral)
-        or sample_size < 1
-    ):
+    is_integer = isinstance(sample_size, numbers.Integral) and not isinstance(sample_size, bool)
+    if not is_integer or sample_size < 1:
         raise InvalidParameterError(f"sample_size must be a positive integer, not {sample_size!r}.")
     if isinstance(random_state, numbers.Integral):
         random_state = np.random.RandomState(int(random_state))

@@ -77,6 +77,7 @@ class Matrix:
         self.is_sparse = hasattr(source, "tocsr")
         self.is_stored = isinstance(source, np.memmap) or bool(chunk_shape(source))
         self._convert = _Conversion(readable_type(self.given))
+        self._rounded_before: float | None = None  # if the source was made from another matrix
 
     @property
     def block_type(self) -> np.dtype[Any]:
@@ -110,41 +111,49 @@ class Matrix:
         return self._variant(is_stored=False)
 
     def in_double(self) -> Matrix:
+        """It shares the rows that were converted, since only the arithmetic differs."""
         variant = copy.copy(self)
         variant.in_float = False
-        vars(variant).pop("shifted", None)
         return variant
 
     def as_given(self) -> Matrix:
+        if self.is_sparse:  # for which `sparse_rows` sees to the type
+            return self
         return self._variant(_convert=_Conversion(self.given.newbyteorder("=")))
 
-    @functools.cached_property
+    @property
     def shifted(self) -> Matrix:
         """For distances that no shift changes: from the first row, where that saves digits."""
-        source = self._source
-        if self.is_sparse or not self.shape[0]:
-            return self
-        if isinstance(source, Frame) and any(map(_may_round, source.columns)):
-            gaps = {i: difference(x, x[:1]) for i, x in enumerate(source.columns) if _may_round(x)}
-            columns = [gaps.get(i, x) for i, x in enumerate(source.columns)]
-            rounded = max(
-                _rounded(source.columns[i].dtype, np.abs(x).max()) for i, x in gaps.items()
-            )
-            return self._variant(_source=Frame(columns), rounded=rounded)
-        if is_wide(self.given) and _may_round(first := np.asarray(source[:1, :])):
-            return self._variant(_convert=self._convert._replace(origin=first))
-        return self
+        return self._from_first_row or self
 
     @functools.cached_property
+    def _from_first_row(self) -> Matrix | None:
+        source = self._source
+        if self.is_sparse or not self.shape[0]:
+            return None
+        if isinstance(source, Frame) and any(map(_may_round, source.columns)):
+            columns, rounded = list(source.columns), 0.0
+            for place, column in enumerate(source.columns):
+                if _may_round(column):
+                    columns[place] = difference(column, column[:1])
+                    rounded = max(rounded, _rounded(column.dtype, np.abs(columns[place]).max()))
+            return self._variant(_source=Frame(columns), _rounded_before=rounded)
+        if is_wide(self.given) and _may_round(first := np.asarray(source[:1, :])):
+            return self._variant(_convert=self._convert._replace(origin=first))
+        return None
+
+    @property
     def rounded(self) -> float:
         """The largest magnitude that may have lost digits on its way to float64, or 0."""
+        if self._rounded_before is not None:
+            return self._rounded_before
         return _rounded(self.given, self.extent.largest) if is_wide(self.given) else 0
 
     def _variant(self, **changes: Any) -> Matrix:
-        variant = copy.copy(self)
-        for name in ("whole", "shifted", "extent", "_mapped_whole"):
-            vars(variant).pop(name, None)
-        vars(variant).update(changes)
+        """With other attributes, and with none of the cached properties that followed from them."""
+        variant = object.__new__(Matrix)
+        attributes = {name: x for name, x in vars(self).items() if not hasattr(Matrix, name)}
+        vars(variant).update(attributes | changes)
         return variant
 
     @functools.cached_property
@@ -156,11 +165,8 @@ class Matrix:
     @functools.cached_property
     def whole(self) -> Block:
         source, rows = self._source, slice(0, self.shape[0])
-        if (
-            isinstance(source, np.ndarray)
-            and source.dtype == self.block_type
-            and source.flags.c_contiguous
-        ):
+        is_array = isinstance(source, np.ndarray)
+        if is_array and source.dtype == self.block_type and source.flags.c_contiguous:
             return self._convert.block(rows, source, self.threads)
         values = np.empty(self.shape, self.block_type)
         for part in self.slices():
@@ -168,12 +174,8 @@ class Matrix:
         return Block(rows, values, finite_extent(values, range(len(values)), self.threads))
 
     def points(self) -> Points:
-        return Points(
-            self.whole.values,
-            scale_for(self.whole.extent.largest, in_float=self.in_float),
-            False,
-            self.in_float,
-        )
+        scale = scale_for(self.whole.extent.largest, in_float=self.in_float)
+        return Points(self.whole.values, scale, unit=False, in_float=self.in_float)
 
     @functools.cached_property
     def compressed(self) -> Any:
@@ -234,15 +236,10 @@ class Matrix:
 
     def take(self, rows: Array, columns: Array | None = None) -> Array:
         """These rows as a dense array. In a store they must ascend. No other row is converted."""
-        if "whole" in vars(self):
-            return (
-                self.whole.values[rows]
-                if columns is None
-                else self.whole.values[np.ix_(rows, columns)]
-            )
-        values = np.empty(
-            (len(rows), self.shape[1] if columns is None else len(columns)), self.block_type
-        )
+        if "whole" in vars(self):  # all were converted already
+            return self.whole.values[rows if columns is None else np.ix_(rows, columns)]
+        width = self.shape[1] if columns is None else len(columns)
+        values = np.empty((len(rows), width), self.block_type)
         for part in self._parts_of(rows):
             some = rows[part]
             if self._picks_rows:
@@ -259,20 +256,15 @@ class Matrix:
         if self._picks_rows:
             step = self._rows_per_block
             return [slice(start, start + step) for start in range(0, len(rows), step)]
-        ends = np.unique(
-            np.searchsorted(rows, [0, *(part.stop for part in self.slices())])
-        ).tolist()
+        starts = [0, *(part.stop for part in self.slices())]
+        ends = np.unique(np.searchsorted(rows, starts)).tolist()
         return list(map(slice, ends, ends[1:]))
 
     def require_finite(self) -> None:
         """Of the whole, unless that takes more than a look at it."""
         source = self._source
-        if (
-            type(source) is np.ndarray
-            and source.dtype == self.block_type
-            and source.flags.forc
-            and source.flags.aligned
-        ):
+        is_readable = type(source) is np.ndarray and source.dtype == self.block_type
+        if is_readable and source.flags.forc and source.flags.aligned:
             finite_extent(source, range(len(source)), self.threads)
 
     def subset(self, rows: Array, *, is_square: bool) -> Matrix:
@@ -281,13 +273,15 @@ class Matrix:
             part = self.sparse_rows(rows)
             return Matrix(part[:, rows] if is_square else part, self.threads)
         found = Matrix(self.take(rows, rows if is_square else None), self.threads)
-        is_known = "rounded" in vars(self)  # and otherwise it would take all of X to find out
-        found.rounded = self.rounded if is_known else _rounded(self.given, found.extent.largest)
+        found._rounded_before = self._rounded_before
+        if self._rounded_before is None:
+            found._rounded_before = _rounded(self.given, found.extent.largest)
         return found
 
     def slices(self) -> Iterator[slice]:
         step = self._rows_per_block
-        if (chunk := (chunk_shape(self._source) or (1,))[0]) <= 8 * step:  # none is then read twice
+        chunk = (chunk_shape(self._source) or (1,))[0]
+        if chunk <= 8 * step:  # none is then read twice
             step = chunk * max(1, step // chunk)
         size = self.shape[0]
         return (slice(start, min(start + step, size)) for start in range(0, size, step))

@@ -49,14 +49,8 @@ def measured_means(
 ) -> Means:
     """For these rows, which ascend, or for all. Distances are in the units of X, or a multiple."""
     measure = _measure_for(matrix, codes, distance, keywords)
-    length = max(
-        1,
-        min(
-            _LONGEST_BLOCK,
-            math.isqrt(_STEPS_PER_CALL // measure.steps),
-            ENTRIES // measure.steps + 16,
-        ),
-    )
+    fitting = min(math.isqrt(_STEPS_PER_CALL // measure.steps), ENTRIES // measure.steps + 16)
+    length = max(1, min(_LONGEST_BLOCK, fitting))
     if rows is None:
         return _means_of_all(measure, codes, len(sizes), length, report)
     found, step = [], max(1, ENTRIES // max(len(sizes), matrix.shape[1], 2**8))

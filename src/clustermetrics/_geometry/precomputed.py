@@ -51,9 +51,9 @@ def _refuse_partial_matrix(matrix: Matrix) -> None:
         twin = twins[len(twins) // 2 :][:1]  # which stands for them all
         theirs = matrix.take(twin)[0]
         gaps = np.abs(ours - theirs)
-        if (gaps if matrix.is_sparse else gaps[(ours == 0) != (theirs == 0)]).max(
-            initial=0
-        ) > least_gap:
+        if not matrix.is_sparse:
+            gaps = gaps[(ours == 0) != (theirs == 0)]
+        if gaps.max(initial=0) > least_gap:
             odd_pairs.append((row, twin[0]))
     if 4 * len(odd_pairs) > len(rows):
         raise ValueError(

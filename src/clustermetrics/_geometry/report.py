@@ -16,9 +16,9 @@ from .._scoring.values import object_array, python_labels
 from .._support.docstrings import documented
 from .._support.libraries import import_extra
 from .._support.types import DataFrame, LabelsLike, read_only
-from .labelings import UNNAMED, labeling_of, noise_label, read_labels
+from .arguments import UNNAMED, noise_label, read_labels
+from .labeling import labeling_of
 from .request import parse_request
-from .scores import require_clusters
 from .silhouettes import silhouettes_of
 
 
@@ -149,7 +149,7 @@ def silhouette_report(
     geometry, column = read_labels(X, labels, request, options)
     clusters = geometry.clusters_in(column, "run", options, noise)
     labeling = labeling_of(geometry.matrix, clusters.codes)
-    require_clusters(labeling)
+    labeling.require_scores()
     scores, neighbours = silhouettes_of(labeling, request)
     is_scored = labeling.codes >= 0
     nearest = clusters.labels[neighbours]

@@ -109,12 +109,9 @@ def parse_request(
         distance = _SYNONYMS.get(check_choice(name, distance, DISTANCES), distance)
         if distance == "euclidean" and keywords.pop("squared", False):
             distance = "sqeuclidean"
-        if (
-            distance == "minkowski"
-            and keywords.keys() <= {"p"}
-            and keywords.get("p", 2) in list(_NORMS)
-        ):
-            distance, keywords = _NORMS[keywords.get("p", 2)], {}
+        power = keywords.get("p", 2)
+        if distance == "minkowski" and keywords.keys() <= {"p"} and power in list(_NORMS):
+            distance, keywords = _NORMS[power], {}
         if keywords and (distance not in other_distances.NAMES or distance == "haversine"):
             raise InvalidParameterError(
                 f"Got an unexpected keyword argument {next(iter(keywords))!r}: the distance "

@@ -11,24 +11,12 @@ from .. import _core
 from .._scoring.errors import InvalidParameterError
 from .._scoring.types import Array
 from . import digits
+from .estimate import estimate
+from .labeling import Labeling, renumbered
 from .points import Points, scale_for
 from .progress import progress_bar
 from .request import SPARSE_DBCV, Request
-from .silhouettes import Labeling, estimate, renumbered, silhouettes_of
-
-
-def has_scores(labeling: Labeling) -> bool:
-    """DBCV needs no such thing."""
-    return 1 < labeling.count < labeling.size
-
-
-def require_clusters(labeling: Labeling) -> None:
-    if not has_scores(labeling):
-        raise ValueError(
-            f"Number of labels is {labeling.count}. Valid values are 2 to n_samples - 1 "
-            "(inclusive): the number of clusters must be from 2 to N - 1, and N is "
-            f"{labeling.size:,}."
-        )
+from .silhouettes import silhouettes_of
 
 
 def scores_of(
@@ -36,7 +24,7 @@ def scores_of(
 ) -> dict[str, float]:
     """`n_noise` counts the points left out as noise, which DBCV holds against the clustering."""
     if set(names) - {"dbcv"}:
-        require_clusters(labeling)
+        labeling.require_scores()
     if "dbcv" in names or ("silhouette" in names and request.needs_pairs and not request.tolerance):
         labeling = labeling.in_memory()
     found: dict[str, float] = {}
@@ -54,10 +42,8 @@ def _silhouette(labeling: Labeling, request: Request) -> dict[str, float]:
     if request.tolerance is not None and request.needs_pairs:
         score, margin = estimate(labeling, request, request.tolerance)
     else:
-        score, margin = (
-            float(silhouettes_of(labeling, request).scores[labeling.codes >= 0].mean()),
-            0.0,
-        )
+        scores = silhouettes_of(labeling, request).scores
+        score, margin = float(scores[labeling.codes >= 0].mean()), 0.0
     if request.tolerance is None:
         return {"silhouette": score}
     low, score, high = np.clip([score - margin, score, score + margin], -1, 1).tolist()

@@ -66,9 +66,9 @@ def _are_sets(labels: Any) -> bool:
 
 
 def is_read_in_parts(values: Any) -> bool:
-    if isinstance(values, (np.ndarray, Labels)) or is_instance(
-        values, "pandas", "Series", "DataFrame"
-    ):
+    if isinstance(values, (np.ndarray, Labels)):
+        return False
+    if is_instance(values, "pandas", "Series", "DataFrame"):
         return False
     return is_on_dask(values) or bool(chunk_shape(values))
 
@@ -80,9 +80,8 @@ def compute_dask(columns: Sequence[Column]) -> list[Column]:
     if places:
         from .dask_order import compute_together  # here, since few programs need it
 
-        for place, column in zip(
-            places, compute_together([columns[x] for x in places]), strict=True
-        ):
+        computed = compute_together([columns[place] for place in places])
+        for place, column in zip(places, computed, strict=True):
             result[place] = column
     return result
 

@@ -45,9 +45,8 @@ def from_container(labels: LabelsLike, name: str, threads: int = 0) -> Labels:
     if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
         return from_sequence(labels, name)
     labels = only_column(labels, name)
-    if is_instance(labels, "pandas", "Series", "Index") or is_instance(
-        labels, "pandas.api.extensions", "ExtensionArray"
-    ):
+    is_extension = is_instance(labels, "pandas.api.extensions", "ExtensionArray")
+    if is_extension or is_instance(labels, "pandas", "Series", "Index"):
         return _from_pandas(labels, name, threads)
     if is_instance(labels, "polars", "Series"):
         return _from_polars(labels, name, threads)

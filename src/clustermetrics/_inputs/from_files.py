@@ -83,9 +83,8 @@ class FileColumns:
         if not hasattr(values, "shape"):
             is_empty = values.is_null().to_numpy()
             numbers = Column(variable.title, as_weights(values.drop_null(), variable.title))
-            values = numbers.take(
-                np.where(is_empty, -1, np.cumsum(~is_empty, dtype=np.int64) - 1)
-            ).values
+            rows = np.where(is_empty, -1, np.cumsum(~is_empty, dtype=np.int64) - 1)
+            values = numbers.take(rows).values
         return self._column(variable.title, values)
 
     def points(self, name: str) -> Column:

@@ -135,7 +135,7 @@ def require_one_order(inputs: Inputs) -> None:
 def prepare(inputs: Inputs, threads: int) -> Inputs:
     """In memory, with the meaning of empty rows settled, and with no names in conflict."""
     inputs = load(inputs, threads)
-    if [column for column in inputs.columns if column.names or column.file]:
+    if any(column.names or column.file for column in inputs.columns):
         inputs = inputs.with_columns(settle_empty_rows(inputs.columns))
         require_one_order(inputs)
     return inputs
@@ -144,7 +144,7 @@ def prepare(inputs: Inputs, threads: int) -> Inputs:
 def align(inputs: Inputs, options: Options) -> Aligned:
     """An id that a column lacks gets a missing label there."""
     inputs = prepare(inputs, options.threads)
-    if [column for column in inputs.columns if column.ids]:
+    if any(column.ids for column in inputs.columns):
         inputs = _join_all(inputs, options)
     labelings, weights, groups = inputs
     shape = shape_of([*labelings, weights] if weights else labelings)

@@ -32,9 +32,9 @@ def from_clusters(clusters: Any, name: str) -> tuple[Labels, Ids]:
         items += members
         sizes.append(len(members))
         is_ordered &= not isinstance(cluster, Set)
-    labels = (
-        from_items(list(clusters), name) if is_named else from_array(np.arange(len(sizes)), name)
-    )
+    labels = from_array(np.arange(len(sizes)), name)
+    if is_named:
+        labels = from_items(list(clusters), name)
     ids, owners = ids_of(items, name), np.repeat(np.arange(len(sizes)), sizes)
     require_one_cluster_each(ids, owners, f"{name} has the id", "cluster")
     if not is_ordered:  # an order that no hash decides, for weights and results to follow

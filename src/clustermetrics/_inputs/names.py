@@ -71,13 +71,13 @@ def require_same_order(first: Column, second: Column) -> None:
             return
         ours = (*ours, Names("ids", "", first.ids.values()))
     pairs = [(a, b) for a in ours for b in second.names if _meet(a, b) and not _are_unrelated(a, b)]
-    differing = [(a, b) for a, b in pairs if not _are_equal(a.values, b.values)]
-    if not differing:
-        return
-    agreeing = (
-        pair for pair in pairs if not any(pair[0] is a and pair[1] is b for a, b in differing)
-    )
-    if any(_is_key(a) for a, _ in agreeing):
+    agreeing, differing = [], []
+    for a, b in pairs:
+        if _are_equal(a.values, b.values):
+            agreeing.append(a)
+        else:
+            differing.append((a, b))
+    if differing and any(map(_is_key, agreeing)):
         differing = [(a, b) for a, b in differing if a.source in _SOURCES_OF_AXES]
     for a, b in sorted(differing, key=lambda pair: not _are_namesakes(*pair)):
         if _conflict(a, b):

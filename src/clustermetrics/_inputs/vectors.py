@@ -90,11 +90,8 @@ def _as_one_array(frame: Any) -> Array | None:
 
 def _with_exact_integers(given: Any, numbers: Array) -> Array | Frame:
     """Large integers in lists or as objects keep their digits, in columns of their own."""
-    if (
-        numbers.ndim != 2
-        or numbers.dtype != np.float64
-        or str(getattr(given, "dtype", "object")) != "object"
-    ):
+    were_objects = str(getattr(given, "dtype", "object")) == "object"
+    if not (were_objects and numbers.ndim == 2 and numbers.dtype == np.float64):
         return numbers
     is_large = (np.abs(numbers) > EXACT_INTEGERS).any(axis=0)
     if not is_large.any():
@@ -103,9 +100,8 @@ def _with_exact_integers(given: Any, numbers: Array) -> Array | Frame:
     for place in np.flatnonzero(is_large):
         if all(isinstance(x, int | np.integer) for x in objects[:, place]):
             column = np.array(objects[:, place].tolist())
-            columns[place] = (
-                column if column.dtype.kind in "iu" else objects[:, place].astype(np.longdouble)
-            )
+            is_native = column.dtype.kind in "iu"
+            columns[place] = column if is_native else objects[:, place].astype(np.longdouble)
     return Frame(columns)
 
 

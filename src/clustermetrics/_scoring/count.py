@@ -30,11 +30,8 @@ def count(
     core = count_keys(true.keys, pred.keys, weights, options.threads)
     table = Table(core, _NO_LABELS, _NO_LABELS, options, core.total, true.keys.size)
     if not options.ignore and options.noise is None:
-        if (
-            not labelled
-            and _is_clean(true, core.row_labels)
-            and _is_clean(pred, core.column_labels)
-        ):
+        is_enough = not labelled and _is_clean(true, core.row_labels)
+        if is_enough and _is_clean(pred, core.column_labels):
             return table
         if true.keys_are_labels and pred.keys_are_labels:  # which the core gives in order
             classes, clusters = true.decode(core.row_labels), pred.decode(core.column_labels)
@@ -107,10 +104,10 @@ def _apply_options(
         return table._replace(true_labels=classes, pred_labels=clusters)
     if weights is not None and _drops_the_only_fractions(core, rows, columns):
         # Only a new count can tell whether each of the points that stay has a whole weight.
-        is_dropped = _core.locate(true.keys, core.row_labels[rows == _core.DROPPED], threads) >= 0
-        is_dropped |= (
-            _core.locate(pred.keys, core.column_labels[columns == _core.DROPPED], threads) >= 0
-        )
+        classes_out = core.row_labels[rows == _core.DROPPED]
+        clusters_out = core.column_labels[columns == _core.DROPPED]
+        is_dropped = _core.locate(true.keys, classes_out, threads) >= 0
+        is_dropped |= _core.locate(pred.keys, clusters_out, threads) >= 0
         kept_weights = np.where(is_dropped.reshape(true.shape), 0, weights)
         core = _core.count(true.keys, pred.keys, kept_weights, threads)
         rows = rows[_core.locate(core.row_labels, table.core.row_labels, threads)]

@@ -53,10 +53,12 @@ def _may_list_clusters(true: Labels, pred: Labels) -> bool:
 
 def _doubt_about_images(true: Labels, pred: Labels, are_images: bool) -> str | None:
     images = true.keys, pred.keys
-    for axis, length in () if are_images else reversed(list(enumerate(true.shape))):
+    axes = [] if are_images else list(enumerate(true.shape))
+    for axis, length in reversed(axes):
         # A diagonal line in a square mask is one-hot too, but then the other side is not.
         is_long = true.keys.size > length**2
-        if (any if is_long else all)(_is_one_hot(keys, axis) for keys in images):
+        are_one_hot = (_is_one_hot(keys, axis) for keys in images)
+        if any(are_one_hot) if is_long else all(are_one_hot):
             return f"look one-hot along axis {axis}. Take the argmax(axis={axis}) first."
     if _is_colour(true) or _is_colour(pred):
         return (

@@ -69,9 +69,9 @@ class Labels(NamedTuple):
 
     def labels_of(self, keys: Array) -> tuple[Array, Array]:
         """The labels of those keys that are not missing, and a mask of those keys."""
-        is_present = (
-            np.ones(len(keys), bool) if self.missing_key is None else keys != self.missing_key
-        )
+        is_present = np.ones(len(keys), bool)
+        if self.missing_key is not None:
+            is_present = keys != self.missing_key
         labels = self.decode(keys[is_present])
         if not self.is_plain:
             is_known = ~missing_mask(labels)

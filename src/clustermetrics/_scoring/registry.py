@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -142,6 +142,15 @@ def parse_metrics(
     if not names:
         raise InvalidParameterError('metrics is empty. Name at least one metric, or use "all".')
     return list(dict.fromkeys(names))
+
+
+def require_among(names: Iterable[str], offered: Collection[str], problem: str) -> None:
+    """`problem` is a sentence with {} for the names that are refused."""
+    if refused := [name for name in names if name not in offered]:
+        listed = ", ".join(name for name in METRICS if name in offered)
+        raise InvalidParameterError(
+            f"{problem.format(', '.join(refused))} Choose metrics among {listed}."
+        )
 
 
 def _needs(name: str) -> str:

@@ -86,12 +86,13 @@ def narrowest_array(labels: list[Any]) -> Array:
     if kind in (np.datetime64, np.timedelta64) and len({x.dtype for x in labels}) == 1:
         return np.array(labels)
     for dtype in _NATIVE_DTYPES.get(kind, []):
-        if (
-            kind is not int
-            or np.iinfo(dtype).min <= min(labels) <= max(labels) <= np.iinfo(dtype).max
-        ):
+        if kind is not int or _fits(labels, np.iinfo(dtype)):
             return np.array(labels, dtype)
     return object_array(labels)
+
+
+def _fits(integers: list[int], limits: np.iinfo[Any]) -> bool:
+    return limits.min <= min(integers) and max(integers) <= limits.max
 
 
 def concatenate(arrays: Sequence[Array]) -> Array:

@@ -64,11 +64,8 @@ def worst(table: Table, n: int, max_parts: int, *, by_class: bool) -> list[Mista
     mistakes = []
     for group, label, (counts, others) in zip(ranked, labels, cells_of(core, ranked), strict=True):
         order = np.argsort(-counts, kind="stable")
-        size, part_sizes, n_parts = (
-            sizes[group].item(),
-            counts[order].tolist(),
-            int(spread.parts[group]),
-        )
+        size, n_parts = sizes[group].item(), int(spread.parts[group])
+        part_sizes = counts[order].tolist()
         singletons = n_parts - len(part_sizes)
         # In Python's integers, since the floats above serve only to rank.
         twice = sum(part * (size - part) for part in part_sizes) + singletons * (size - 1)

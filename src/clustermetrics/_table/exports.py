@@ -41,11 +41,9 @@ def all_pred_labels(table: Table) -> Array:
 
 def all_pred_sizes(core: _core.Table) -> Array:
     singletons = _singleton_count(core)
-    return (
-        np.pad(core.column_sums, (0, singletons), constant_values=1)
-        if singletons
-        else core.column_sums
-    )
+    if not singletons:
+        return core.column_sums
+    return np.pad(core.column_sums, (0, singletons), constant_values=1)
 
 
 def all_cells(core: _core.Table) -> tuple[Array, Array, Array]:

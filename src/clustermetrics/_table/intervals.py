@@ -69,17 +69,15 @@ def _uncertainty(sums: Sums, name: str, spread: Spread) -> Uncertainty:
     error, unseen = spread.standard_error, _unseen(sums, name)
     if name in OF_MAXIMA:
         error = max(error, 1 / sums.total)  # which is 0 for a perfect score
-        is_biased, shift = (
-            spread.bias > _MAX_BIAS_OF_MAXIMA * error,
-            _BIAS_FACTOR_OF_MAXIMA * spread.bias,
-        )
+        is_biased = spread.bias > _MAX_BIAS_OF_MAXIMA * error
+        shift = _BIAS_FACTOR_OF_MAXIMA * spread.bias
         has_enough = True
     else:
         is_biased, shift = abs(spread.bias) > _MAX_BIAS * error > 0, _BIAS_FACTOR * spread.bias
         has_enough = spread.support >= _MIN_SUPPORT and _events(sums, name) >= _MIN_EVENTS
-    why = (
-        TOO_BIASED if is_biased or unseen > _MAX_UNSEEN * error else "" if has_enough else _TOO_FEW
-    )
+    why = "" if has_enough else _TOO_FEW
+    if is_biased or unseen > _MAX_UNSEEN * error:
+        why = TOO_BIASED
     return Uncertainty(spread, max(shift, 0) + unseen, max(-shift, 0) + unseen, why)
 
 
@@ -87,9 +85,8 @@ def _events(sums: Sums, name: str) -> float:
     if name in OF_PAIRS:
         return sums.get(_core.pair_counts).both / 2
     if name in OF_ENTROPIES:
-        return sums.total - min(
-            sums.get(_core.sum_of_row_maxima), sums.get(_core.sum_of_column_maxima)
-        )
+        right = min(sums.get(_core.sum_of_row_maxima), sums.get(_core.sum_of_column_maxima))
+        return sums.total - right
     return math.inf
 
 
@@ -128,9 +125,7 @@ def interval(
         error, _, support = known.spread
         # As in Wilson's interval, a second term allows for the skew of few points, each of which
         # moves the score by a step.
-        least_step = 2 * (
-            math.log(sums.total) / 2 * _per_nat(sums, name) if name in OF_ENTROPIES else 1
-        )
+        least_step = math.log(sums.total) * _per_nat(sums, name) if name in OF_ENTROPIES else 2
         step = max(error / math.sqrt(support), least_step / sums.total)
         margin = quantile * error + quantile**2 / 2 * step
         low, high = score - margin, score + margin

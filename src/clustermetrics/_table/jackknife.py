@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._scoring.checks import empty_error
-from .._scoring.errors import InvalidParameterError, warn
-from .._scoring.registry import METRICS, compute_scores
+from .._scoring.errors import warn
+from .._scoring.registry import compute_scores, require_among
 from .._scoring.sums import Sums
 from .._scoring.types import Array
 
@@ -72,11 +72,7 @@ def changes(sums: Sums, name: str) -> Array:
 
 
 def require_supported(names: Iterable[str]) -> None:
-    if refused := [name for name in names if name not in _SUPPORTED]:
-        raise InvalidParameterError(
-            f"There is no standard error for {', '.join(refused)}. Choose metrics among "
-            f"{', '.join(name for name in METRICS if name in _SUPPORTED)}."
-        )
+    require_among(names, _SUPPORTED, "There is no standard error for {}.")
 
 
 def require_whole_weights(total: float) -> None:

@@ -182,9 +182,8 @@ class Matching(PickledByPublicName):
             free = (x for x in itertools.count(first) if x != unmatched and x not in self._ignored)
             return narrowest_array(list(itertools.islice(free, len(spare))))
         names = [f"spare {label}" for label in python_labels(spare)]
-        while is_among(self._classes, names).any() or not {unmatched, *self._ignored}.isdisjoint(
-            names
-        ):
+        reserved = {unmatched, *self._ignored}
+        while is_among(self._classes, names).any() or not reserved.isdisjoint(names):
             names = [f"spare {name}" for name in names]
         if len(set(names)) < len(names):  # as for 1 and "1"
             names = [f"{name} ({number})" for number, name in enumerate(names, 1)]

@@ -66,10 +66,8 @@ def table_from_state(state: Mapping[str, Any]) -> Table:
     )
 
     # Labels without a natural order are sorted by rules that belong to the reading release.
-    (true_labels, row_places), (pred_labels, column_places) = (
-        unique(true_labels),
-        unique(pred_labels),
-    )
+    true_labels, row_places = unique(true_labels)
+    pred_labels, column_places = unique(pred_labels)
     _require((len(true_labels), len(pred_labels)) == shape, "a label is listed twice")
     if not (keeps_places(row_places) and keeps_places(column_places)):
         core = _core.regroup([(core, row_places, column_places)], 0)

@@ -101,9 +101,8 @@ def read_archive(
 class Archive:
     def __init__(self, members: zipfile.ZipFile, file_size: int) -> None:
         self._members, self._file_size = members, file_size
-        self.header: Any = (
-            json.loads(self._read(_HEADER)) if _HEADER in members.namelist() else None
-        )
+        has_header = _HEADER in members.namelist()
+        self.header: Any = json.loads(self._read(_HEADER)) if has_header else None
 
     def array_names(self) -> list[str]:
         return [name.rpartition(".")[0] for name in self._members.namelist() if name != _HEADER]

@@ -17,12 +17,11 @@ from .._inputs.join import Aligned, align, rows_of
 from .._inputs.members import ends_of
 from .._inputs.names import names_in, require_positions_meant, require_same_order
 from .._inputs.numeric import as_numbers
+from .._inputs.vectors import EXACT_INTEGERS
 from .._scoring.errors import InvalidParameterError, plural
 from .._scoring.options import Options
 from .._scoring.types import Array, flattened
 from .._support.types import LabelsLike
-
-_LARGEST_EXACT_INTEGER = 2**53
 
 
 class Linked(NamedTuple):
@@ -123,11 +122,8 @@ def scored_pairs(pairs: Any, scores: Any) -> tuple[Ids, Array]:
     if getattr(index, "nlevels", 1) == 2 and (locate(ends_of(index), ends) >= 0).all():
         # The scores are indexed by the pairs themselves.
         values = ends.values()
-        table = Column(
-            "pairs",
-            None,
-            names=(Names("index", "", type(index).from_arrays([values[::2], values[1::2]])),),
-        )
+        pair_index = type(index).from_arrays([values[::2], values[1::2]])
+        table = Column("pairs", None, names=(Names("index", "", pair_index),))
     require_same_order(table, levels)
     return ends, _checked_scores(levels.values, ends.size // 2)
 
@@ -169,8 +165,7 @@ def on_pairs(
     if options.missing == "raise":
         raise ValueError(
             f"{start} among the ids of {true.name}. Pass "
-            'missing="drop" to let such '
-            "points link others without being scored."
+            'missing="drop" to let such points link others without being scored.'
         )
     if len(unknown) == ends.size:
         example = f", such as {true.ids.at(0)!r}" if size else ""
@@ -204,7 +199,7 @@ def _checked_scores(scores: Any, pairs: int) -> Array:
             "threshold to choose: score Partition.from_pairs(pairs) instead."
         )
     is_integer = array.dtype.kind in "iu" and pairs > 0
-    if is_integer and max(int(array.max()), -int(lowest)) > _LARGEST_EXACT_INTEGER:
+    if is_integer and max(int(array.max()), -int(lowest)) > EXACT_INTEGERS:
         raise ValueError(
             "scores holds integers beyond 2**53, which thresholds cannot tell apart. Pass their "
             "ranks, or floats."

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from .. import _core
-from .._scoring.errors import InvalidParameterError
-from .._scoring.registry import METRICS, parse_metrics
+from .._scoring.registry import METRICS, parse_metrics, require_among
 from .._scoring.types import Array
 
 _Formula = Callable[["_core.CutSums"], Array]
@@ -108,11 +107,8 @@ CUT_METRICS = tuple(name for name in METRICS if name == "nmi" or name in _FORMUL
 
 def parse_cut_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
     names = DEFAULT_CUT_METRICS if metrics is None else parse_metrics(metrics)
-    if refused := [name for name in names if name not in CUT_METRICS]:
-        raise InvalidParameterError(
-            f"{', '.join(refused)} cannot be scored at every cut. Call evaluate on the cuts that "
-            f"matter, or choose metrics among {', '.join(CUT_METRICS)}."
-        )
+    problem = "{} cannot be scored at every cut, but evaluate can score the cuts that matter."
+    require_among(names, CUT_METRICS, problem)
     return names
 
 

@@ -31,11 +31,8 @@ _BY_IMAGE = "match each pair of images and add the results: sum(map(match_object
 
 def refuse_listed_images(labels: LabelsLike, name: str) -> None:
     """A list of images would be stacked, and so would its objects."""
-    if (
-        isinstance(labels, list | tuple)
-        and len(labels) > 1
-        and all(getattr(x, "ndim", 0) > 1 for x in labels)
-    ):
+    is_list = isinstance(labels, list | tuple) and len(labels) > 1
+    if is_list and all(getattr(x, "ndim", 0) > 1 for x in labels):
         raise ValueError(
             f"{name} is a list of images. To pool them, {_BY_IMAGE}. If they are the planes of a "
             "volume, np.stack them."

@@ -89,9 +89,10 @@ def match_objects(
     """
     levels = parse_thresholds(thresholds)
     is_default = isinstance(background, Default)
-    background = (
-        0 if is_default else None if background is None else check_label("background", background)
-    )
+    if is_default:
+        background = 0
+    elif background is not None:
+        background = check_label("background", background)
     if missing == "noise":
         raise InvalidParameterError('Objects have no noise, so missing must be "raise" or "drop".')
     options = check_options(ignore, missing=missing, n_threads=n_threads)._replace(are_images=True)
@@ -157,9 +158,8 @@ def _table_and_void(true: Column, pred: Column, options: Options) -> tuple[Table
     require_points(core.total, table.input_points, options)
     n_ignored = table.core.column_sums[core.column_labels] - core.column_sums
     labels = kept[core.row_labels], table.pred_labels[core.column_labels]
-    return Table(
-        core, *labels, options, table.input_total, table.input_points
-    ), n_ignored > core.column_sums
+    scored = Table(core, *labels, options, table.input_total, table.input_points)
+    return scored, n_ignored > core.column_sums
 
 
 def _without(values: Array, place: int) -> Array:
@@ -172,17 +172,13 @@ def _background_place(labels: Array, background: Any, name: str) -> int:
     if len(places := np.flatnonzero(is_among(labels, [background]))):
         return int(places[0])
     refuse_near_twins("background", [background], name, labels)
-    # The same grey in an image with colours, and the other way round.
-    twins = [background * _GREY] if type(background) is int and 0 < background <= 255 else []
-    if (
-        type(background) is int
-        and labels.dtype == np.uint8
-        and background
-        and not background % _GREY
-    ):
-        twins = [background // _GREY]
-    if is_among(labels, twins).any():
-        raise twin_error("background", background, name, twins[0])
+    if type(background) is int and background > 0:
+        # The same grey in an image with colours, and the other way round.
+        twins = [background * _GREY] if background <= 255 else []
+        if labels.dtype == np.uint8 and not background % _GREY:
+            twins = [background // _GREY]
+        if is_among(labels, twins).any():
+            raise twin_error("background", background, name, twins[0])
     return -1
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from .. import _core
 from .._scoring.errors import InvalidParameterError, check_choice, warn
-from .._scoring.registry import parse_metrics
+from .._scoring.registry import parse_metrics, require_among
 from .._scoring.types import Array
 from .._table.intervals import TIE, wilson_interval
 from .cut_scores import harmonic_mean, ratio
@@ -76,11 +76,9 @@ def _count(name: str, value: object) -> int | None:
 
 def parse_sample_metrics(metrics: str | Iterable[str] | None) -> Sequence[str]:
     names = SAMPLE_METRICS if metrics is None else parse_metrics(metrics)
-    if refused := [name for name in names if name not in SAMPLE_METRICS]:
-        raise InvalidParameterError(
-            f"{', '.join(refused)} cannot be estimated from a sample: there is no estimator. "
-            f"Choose metrics among {', '.join(SAMPLE_METRICS)}."
-        )
+    require_among(
+        names, SAMPLE_METRICS, "{} cannot be estimated from a sample: there is no estimator."
+    )
     return names
 
 

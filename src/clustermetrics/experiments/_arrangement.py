@@ -125,9 +125,9 @@ def _is_whole_count(figure: Figure, metric: str) -> bool:
 
 def _notes(summary: Summary, style: Style) -> list[str]:
     best, second = MARK_NAMES[style.format]
-    note = (
-        f"The best {best}, and the second {second}." if style.second_best else f"The best {best}."
-    )
+    note = f"The best {best}."
+    if style.second_best:
+        note = f"The best {best}, and the second {second}."
     if summary.n_runs > 1:
         shown = "Mean ± sample standard deviation (ddof=1)" if style.deviations else "Mean"
         note = f"{shown} over {summary.n_runs} runs. {note}"

@@ -152,10 +152,8 @@ def direction(column: str, columns: Collection[str] = ()) -> int:
     words = re.findall(
         "[a-z][a-z0-9]*", re.sub(r"^f_(?=score|measure)", "f", name).removesuffix("_score")
     )
-    is_cost, is_gain = (
-        not _COSTS.isdisjoint(re.findall("[a-z]+", name)),
-        not _GAINS.isdisjoint(words[-1:]),
-    )
+    is_cost = not _COSTS.isdisjoint(re.findall("[a-z]+", name))
+    is_gain = not _GAINS.isdisjoint(words[-1:])
     return HIGHEST * is_gain + LOWEST * is_cost
 
 

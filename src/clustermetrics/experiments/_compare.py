@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from .._geometry.labelings import UNNAMED, InternalComparison, noise_label
+from .._geometry.arguments import UNNAMED, InternalComparison, noise_label
 from .._geometry.request import parse_request
 from .._inputs.arguments import column_of, weights_of
 from .._inputs.column import Inputs
@@ -295,9 +295,8 @@ def compute_clustering_metrics(pred: Any, gold: Any) -> tuple[float, float, floa
 
 
 def _named_predictions(predictions: Any) -> list[tuple[Hashable, Any]]:
-    if isinstance(predictions, Mapping) or (
-        hasattr(predictions, "columns") and hasattr(predictions, "items")
-    ):
+    is_pandas = hasattr(predictions, "columns") and hasattr(predictions, "items")
+    if is_pandas or isinstance(predictions, Mapping):
         named = list(predictions.items())
     elif hasattr(predictions, "columns"):
         named = [(name, predictions[name]) for name in column_names(predictions)]

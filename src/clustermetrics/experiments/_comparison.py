@@ -50,9 +50,9 @@ class _Points(NamedTuple):
     @property
     def rows(self) -> Array:
         is_dropped = self.clusters == _core.DROPPED
-        return (
-            np.where(is_dropped, self.clusters, self.classes) if is_dropped.any() else self.classes
-        )
+        if not is_dropped.any():
+            return self.classes
+        return np.where(is_dropped, self.clusters, self.classes)
 
     def table(self, threads: int) -> Contingency:
         sides = from_array(self.rows, "classes"), from_array(self.clusters, "clusters")
@@ -164,11 +164,9 @@ class Comparison:
         if self._quantile is not None:
             jackknife.require_whole_weights(table.total)
         is_emptied = points is not None and not table.total  # a group may be, beside others
-        record: Record = (
-            dict.fromkeys(self._metrics, math.nan)
-            if is_emptied
-            else compute_scores(sums, self._metrics)
-        )
+        record: Record = dict.fromkeys(self._metrics, math.nan)
+        if not is_emptied:
+            record |= compute_scores(sums, self._metrics)
         if self._quantile is not None and points is not None:
             known = uncertainties(sums, self._metrics)
             scores, record = record, {}

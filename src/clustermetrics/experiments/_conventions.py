@@ -20,7 +20,9 @@ def in_percent(scores: Mapping[str, float]) -> dict[str, float]:
 
 
 def heading(metric: str) -> str:
-    return "PUR" if metric == "purity" else metric.upper() if len(metric) <= 3 else metric
+    if metric == "purity":
+        return "PUR"
+    return metric.upper() if len(metric) <= 3 else metric
 
 
 def places_of(scores: Mapping[_Key, float], sign: int, digits: int) -> dict[_Key, int]:

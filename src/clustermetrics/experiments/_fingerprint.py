@@ -25,7 +25,7 @@ import sysconfig
 import types
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -100,11 +100,8 @@ class _Digests:
             self._known[id(value)] = value, "itself"  # for what refers back to it
             digest = hashlib.sha256()
             for part in self._parts(value):
-                digest.update(
-                    hashlib.sha256(
-                        part.encode(errors="surrogatepass") if isinstance(part, str) else part
-                    ).digest()
-                )
+                data = part.encode(errors="surrogatepass") if isinstance(part, str) else part
+                digest.update(hashlib.sha256(data).digest())
             self._known[id(value)] = value, digest.hexdigest()
         return self._known[id(value)][1]
 
@@ -183,9 +180,8 @@ def _contents(value: Any) -> Any:
         slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
         return type(value), getattr(value, "__dict__", {}), slots
     # What a library wraps may be the user's, as under a cache or a compiler.
-    return [
-        inspect.getattr_static(value, name, None) for name in ("__wrapped__", "__func__", "func")
-    ] + [_name_of(value)]
+    wrapped = (inspect.getattr_static(value, x, None) for x in ("__wrapped__", "__func__", "func"))
+    return [*wrapped, _name_of(value)]
 
 
 def _name_of(value: Any) -> str:
@@ -208,11 +204,7 @@ def _contents_of_function(function: types.FunctionType) -> Any:
         for x in steps
         if x.opname in ("LOAD_GLOBAL", "LOAD_NAME")
     }
-    modules = [
-        x
-        for x in (*named.values(), *closure)
-        if inspect.ismodule(x) and _is_users_module(x.__name__)
-    ]
+    modules = list(filter(_is_own_module, (*named.values(), *closure)))
     modules += _own_modules_imported(x.argval for x in steps if x.opname == "IMPORT_NAME")
     attributes = {
         x.argval for x in steps if x.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
@@ -225,6 +217,10 @@ def _contents_of_function(function: types.FunctionType) -> Any:
         named,
         _members(modules, attributes),
     )
+
+
+def _is_own_module(value: object) -> TypeGuard[types.ModuleType]:
+    return inspect.ismodule(value) and _is_users_module(value.__name__)
 
 
 def _all_steps(code: types.CodeType) -> Iterator[dis.Instruction]:
@@ -249,10 +245,6 @@ def _members(modules: list[types.ModuleType], attributes: set[str]) -> dict[str,
     for module in modules:  # which grows
         for name in sorted(attributes & vars(module).keys()):
             member = found[f"{module.__name__}.{name}"] = vars(module)[name]
-            if (
-                inspect.ismodule(member)
-                and _is_users_module(member.__name__)
-                and member not in modules
-            ):
+            if _is_own_module(member) and member not in modules:
                 modules.append(member)
     return found

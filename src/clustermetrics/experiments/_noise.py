@@ -80,12 +80,10 @@ def add_noise(
     count = math.floor(Fraction(str(round(float(rate), 12))) * n_samples + Fraction(1, 2))
     rng = np.random.default_rng(seed)
     chosen = np.sort(rng.choice(n_samples, count, replace=False))
-    noisy = {
-        name: _corrupted(view, chosen, kind, rng)
-        if count and name not in clean_views
-        else view.copy()
-        for name, view in named.items()
-    }
+    noisy = {}
+    for name, view in named.items():
+        stays_clean = not count or name in clean_views
+        noisy[name] = view.copy() if stays_clean else _corrupted(view, chosen, kind, rng)
     if isinstance(views, Mapping):
         return noisy
     return noisy[0] if _is_one_view(views) else list(noisy.values())

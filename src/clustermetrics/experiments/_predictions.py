@@ -31,7 +31,10 @@ def digest_of(views: Any) -> str:
     def add(*facts: object) -> None:
         digest.update(repr(facts).encode())
 
-    add("mapping" if isinstance(views, Mapping) else "list" if isinstance(views, list) else "one")
+    if isinstance(views, Mapping):
+        add("mapping")
+    else:
+        add("list" if isinstance(views, list) else "one")
     for name, view in named_views(views).items():
         is_dense = isinstance(view, np.ndarray)
         add(name, is_dense, str(view.dtype), tuple(map(int, view.shape)))

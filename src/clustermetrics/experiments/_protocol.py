@@ -164,12 +164,10 @@ def run(
         if results_file is not None:
             ignored, clean = (sorted(map(repr, x)) for x in (rules["ignore"], clean_views))
             common = clean, average_method, ignored, rules["noise"], noise_as, missing
-            digests = {
-                name: _digest(
-                    x, (int(seed), bool(percent), _kind_name(noise_kind, x, clean_views), *common)
-                )
-                for name, x in data.items()
-            }
+            digests = {}
+            for name, dataset in data.items():
+                kind = _kind_name(noise_kind, dataset, clean_views)
+                digests[name] = _digest(dataset, (int(seed), bool(percent), kind, *common))
             saved = stack.enter_context(ResultsFile(results_file, figures, digests))
             done, figures = saved.resume(set(trials), runner.is_usable), saved.figures
         if predictions_dir is not None:
@@ -214,9 +212,8 @@ def run(
 
 def _refuse_rates_as_noise(noise: Any) -> None:
     values = noise if isinstance(noise, list | tuple | np.ndarray) else [noise]
-    if isinstance(noise, list) or any(
-        isinstance(x, float | np.floating) and 0 < x < 1 for x in values
-    ):
+    has_rate = any(isinstance(x, float | np.floating) and 0 < x < 1 for x in values)
+    if has_rate or isinstance(noise, list):
         raise InvalidParameterError(
             f'noise names the predicted label that means "in no cluster", and cannot be {noise!r}. '
             "For the shares of the samples to corrupt, pass noise_rates."

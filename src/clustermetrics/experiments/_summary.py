@@ -190,9 +190,10 @@ def _check_arguments(style: Style, against: Any, latex_names: Any) -> None:
     if not isinstance(digits := style.digits, numbers.Integral) or not 0 <= digits <= 17:
         raise InvalidParameterError(f"digits must be an integer from 0 to 17, not {digits!r}.")
     check_alpha(style.alpha)
-    if latex_names is not None and not (
-        isinstance(latex_names, Mapping) and all(isinstance(x, str) for x in latex_names.values())
-    ):
+    are_texts = isinstance(latex_names, Mapping) and all(
+        isinstance(x, str) for x in latex_names.values()
+    )
+    if latex_names is not None and not are_texts:
         raise InvalidParameterError(
             f"latex_names must be a mapping from names to LaTeX text, not {latex_names!r}."
         )

@@ -79,13 +79,9 @@ def _by_dataset(frame: pd.DataFrame, dataset: Any, *, is_along: bool) -> list[pd
         return [frame]
     require("dataset", frame.columns)
     known = frame["dataset"].dropna().unique().tolist()
-    chosen = (
-        known
-        if dataset is None
-        else list(dataset)
-        if isinstance(dataset, list | np.ndarray)
-        else [dataset]
-    )
+    chosen = known
+    if dataset is not None:
+        chosen = list(dataset) if isinstance(dataset, list | np.ndarray) else [dataset]
     for name in chosen or [None]:
         if name not in known:
             raise ValueError(f"results has no data set {name!r}. It has {known}.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import PolyCollection
 
-from .._geometry.labelings import UNNAMED
+from .._geometry.arguments import UNNAMED
 from .._geometry.report import SilhouetteReport, silhouette_report
 from .._scoring.errors import InvalidParameterError
 from .._scoring.options import MissingRule

@@ -1,4 +1,4 @@
-"""X, prepared once, and the labels of its rows."""
+"""From the arguments of a call to X, prepared once, and the codes of its rows."""
 
 from __future__ import annotations
 
@@ -23,11 +23,11 @@ from .._scoring.types import Array
 from .._scoring.values import is_among, python_labels
 from .._support.libraries import is_instance
 from .._support.types import Record
+from .labeling import labeling_of
 from .matrix import Matrix
 from .precomputed import require_square
 from .request import Request
-from .scores import has_scores, scores_of
-from .silhouettes import Labeling, renumbered
+from .scores import scores_of
 
 _USUAL_NOISE = (-1, "-1")
 
@@ -90,7 +90,7 @@ class Geometry:
         labeling, n_noise = labeling_of(matrix, codes), count_noise(codes)
         record: Record = dict.fromkeys(self._request.columns(names), math.nan)
         given = names
-        if not has_scores(labeling):
+        if not labeling.has_scores:
             given = [name for name in names if name == "dbcv" and labeling.size + n_noise]
         if undefined := [name for name in names if name not in given]:
             has = f"{plural(labeling.count, 'cluster')} of {plural(labeling.size, 'point')}"
@@ -100,15 +100,6 @@ class Geometry:
             "n_clusters": labeling.count,
             "coverage": labeling.size / max(len(codes), 1),
         }
-
-
-def labeling_of(matrix: Matrix, codes: Array) -> Labeling:
-    """With the codes numbered without gaps, and noise left out."""
-    codes = np.maximum(codes, -1)
-    is_used = np.bincount(codes + 1)[1:] > 0
-    if not is_used.all():
-        codes = renumbered(codes, is_used)
-    return Labeling(matrix, codes, int(np.count_nonzero(is_used)))
 
 
 def count_noise(codes: Array) -> int:
@@ -138,19 +129,16 @@ class InternalComparison:
         first, groups = self.inputs.labelings[0], self.inputs.groups
         if groups is not None:
             if has_truth and first.ids and not groups.ids:
-                groups = Column(
-                    groups.name, align(Inputs([first], groups=groups), options).groups, first.ids
-                )
+                labels = align(Inputs([first], groups=groups), options).groups
+                groups = Column(groups.name, labels, first.ids)
             self.rows = rows_by_group(
                 self._geometry.code_points(groups, "group", options), groups.name
             )
 
     def records(self, pred: Column, names: Sequence[str], subject: str) -> dict[Any, Record]:
         role: Role = "prediction" if self._has_truth else "run"
-        codes, records = (
-            self._geometry.clusters_in(pred, role, self._options, self._noise).codes,
-            {},
-        )
+        codes = self._geometry.clusters_in(pred, role, self._options, self._noise).codes
+        records = {}
         for label, rows in self.rows.items():
             where = "" if rows is None else f" in the group {label!r}"
             records[label] = self._geometry.record(codes, names, subject + where, rows)
