@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import warnings
 
 import numpy as np
 import pandas as pd
@@ -49,9 +48,8 @@ def thresholds() -> Rows:
             check(cuts[name][entry], Timed(0, score))
     yield slower("`evaluate_thresholds`, 1e6 points, 3e6 pairs", ours, "`np.argsort`", sort, 10)
     sample = np.ma.masked_array(true, true >= SAMPLED_ENTITIES)
-    (estimates,) = best_of(
-        lambda: cm.evaluate_thresholds(sample, pairs, scores, sampled_by="record")
-    )
+    design = {"sampled_by": "record", "n_draws": SAMPLED_ENTITIES}
+    (estimates,) = best_of(lambda: cm.evaluate_thresholds(sample, pairs, scores, **design))
     yield slower("The same with `sampled_by`, 1,000 entities", estimates, "a full truth", ours, 2)
     for workload in ("noisy-1e7-1e5", "zipf-1e7-1e6"):
         yield from _samples(workload)
@@ -70,13 +68,11 @@ def _samples(workload: str) -> Rows:
         "a dict": dict(zip(rows.tolist(), true[rows].tolist(), strict=True)),
         "a Partition": cm.Partition(true[rows], rows),
     }
-    estimate = functools.partial(cm.evaluate_sample, sampled_by="entity")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The sample seems to miss")  # as it does, in a heavy tail
-        full, *timings = best_of(
-            functools.partial(cm.evaluate, true, pred),
-            *(functools.partial(estimate, sample, pred) for sample in forms.values()),
-        )
+    estimate = functools.partial(cm.evaluate_sample, sampled_by="entity", largest_entity=len(true))
+    full, *timings = best_of(
+        functools.partial(cm.evaluate, true, pred),
+        *(functools.partial(estimate, sample, pred) for sample in forms.values()),
+    )
     for form, ours in zip(forms, timings, strict=True):
         assert ours.answer == timings[0].answer
         job = f"`evaluate_sample`, 1,000 entities of {workload}, as {form}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 import tempfile
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -71,7 +70,7 @@ def growth() -> Rows:
     with tempfile.TemporaryDirectory() as folder:
         files = [_wide_files(Path(folder), width) for width in (300, 3_000)]
         few, many = best_of(*(functools.partial(_score_files, paths) for paths in files))
-    assert few.answer == many.answer == (1, 1)
+    assert few.answer == many.answer == 1
     ratio = at_most(many.seconds / few.seconds, 15)
     yield "columns that look like ids, in two text files", "300 to 3,000", ratio
 
@@ -87,11 +86,8 @@ def _wide_files(folder: Path, width: int) -> list[Path]:
     return paths
 
 
-def _score_files(paths: Sequence[Path]) -> tuple[float, int]:
-    """The score, and the number of warnings."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        return cm.rand_score(*(cm.Partition.read(path, "label") for path in paths)), len(caught)
+def _score_files(paths: Sequence[Path]) -> float:
+    return cm.rand_score(*(cm.Partition.read(path, "label") for path in paths))
 
 
 def figure() -> Figure:

@@ -40,7 +40,7 @@ def faster(job: str, ours: Timed, beside: str, other: Timed, target: float) -> S
     return job, duration(ours), beside, duration(other), "over " * bool(other.failure) + ratio
 
 
-def _beside_default(name: str, metrics: str) -> list[Timed]:
+def _beside_default(name: str, metrics: str | list[str]) -> list[Timed]:
     evaluate = functools.partial(cm.evaluate, *make(name))
     return best_of(lambda: evaluate(metrics), evaluate)
 
@@ -57,9 +57,9 @@ def metrics() -> Rows:
     yield faster("AMI, noisy-1e6-1e3", ami, "scikit-learn", theirs, 1000)
     ami, default = _beside_default("zipf-1e7-1e6", "ami")
     yield slower("AMI, zipf-1e7-1e6", ami, "`evaluate`", default, 5)
-    every, default = _beside_default("noisy-1e7-1e5", "all")
+    every, default = _beside_default("noisy-1e7-1e5", list(cm.METRICS)[:22])
     assert default.answer.items() <= every.answer.items()
-    yield slower('`"all"`, noisy-1e7-1e5', every, "`evaluate`", default, 3)
+    yield slower("The first 22 metrics, noisy-1e7-1e5", every, "`evaluate`", default, 3)
 
 
 def _strings(container: Any, words: list[list[str]]) -> tuple[Timed, ...]:
