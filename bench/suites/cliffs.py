@@ -9,6 +9,7 @@ import functools
 import itertools
 import math
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -213,6 +214,7 @@ def _swept() -> Iterator[tuple[str, str, tuple[Any, ...], dict[str, Any]]]:
 def sweep() -> Rows:
     yield "Score or distance", "Inputs", "Median ÷ scikit-learn", "Worst", "That input"
     ratios: dict[str, list[tuple[float, str]]] = {}
+    warnings.filterwarnings("ignore", "Data was converted to boolean")  # by scikit-learn
     for kind, name, arguments, options in _swept():
         ours, theirs = _beside_sklearn(*arguments, enough=0.02, **options)
         ratios.setdefault(kind, []).append((ours.seconds / theirs.seconds, name))

@@ -66,6 +66,7 @@ public:
                 const T* query = from.row(job.queries[i], room);
                 const Rows members = job.ends == Ends::within ? job.members.first(i) : job.members;
                 for (std::size_t k = 0; k < members.size(); ++k) {
+                    if (i == 0) to.prefetch_after(members, k);
                     const double distance =
                         distance_between(query, to.row(members[k], room + d_), scale);
                     job.by_query[i] += distance * weight_of(members[k]);

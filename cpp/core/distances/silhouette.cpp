@@ -22,7 +22,7 @@ constexpr double kKernelOverhead = 12, kBlockOverhead = 60;
 // A difference and its square, in multiply-adds.
 constexpr double kDifferenceCost = 1.35;
 // From so many clusters and coordinates, it pays to find the nearest cluster in float first.
-constexpr std::size_t kLeastClustersInFloat = 48, kLeastCoordinatesInFloat = 96;
+constexpr std::size_t kLeastClustersInFloat = 12, kLeastCoordinatesInFloat = 96;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
 // many.
 constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;

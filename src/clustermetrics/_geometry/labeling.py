@@ -6,6 +6,7 @@ import functools
 
 import numpy as np
 
+from .._scoring.count import count_sizes
 from .._scoring.types import Array
 from .clusters import DenseClusters, SparseClusters, clusters_of
 from .matrix import Matrix
@@ -51,11 +52,13 @@ class Labeling:
 
 def labeling_of(matrix: Matrix, codes: Array) -> Labeling:
     """With the codes numbered without gaps, and noise left out."""
-    codes = np.maximum(codes, -1)
-    sizes = np.bincount(codes + 1)[1:]
-    if not sizes.all():
-        codes, sizes = renumbered(codes, sizes > 0), sizes[sizes > 0]
-    return Labeling(matrix, codes, sizes)
+    found = count_sizes(codes, None, matrix.threads)
+    used, is_cluster = found.row_labels, found.row_labels >= 0
+    if len(used) and used[0] < -1:
+        codes = np.maximum(codes, -1)
+    if len(used) and used[-1] >= np.count_nonzero(is_cluster):
+        codes = renumbered(codes, np.bincount(used[is_cluster]) > 0)
+    return Labeling(matrix, codes, found.row_sums[is_cluster])
 
 
 def renumbered(codes: Array, is_kept: Array) -> Array:

@@ -125,10 +125,16 @@ def _measure_for(matrix: Matrix, codes: Array, distance: Any, keywords: dict[str
         _minkowski if distance == "minkowski" else _by_scipy, distance, keywords
     )
     return _Measure(
-        lambda rows: np.multiply(matrix.take(rows), scale, dtype=float),
+        functools.partial(_scaled_rows, matrix, scale),
         between,
         d * d if fitted == "VI" else d,
     )
+
+
+def _scaled_rows(matrix: Matrix, scale: float, rows: Array) -> Array:
+    values = matrix.take(rows).astype(np.float64, copy=False)
+    values *= scale  # in place, since `take` made a copy
+    return values
 
 
 def scale_of(matrix: Matrix) -> float:
@@ -136,10 +142,10 @@ def scale_of(matrix: Matrix) -> float:
     return scale_for(matrix.extent.largest) * 2.0**-400 if matrix.extent.largest else 1
 
 
-def _fitted(matrix: Matrix, codes: Array, scale: Any, name: str) -> Array:
+def _fitted(matrix: Matrix, codes: Array, scale: float, name: str) -> Array:
     if matrix.is_sparse or matrix.is_stored:
         raise InvalidParameterError(f"This distance needs dense X in memory, or else {name}=.")
-    values = np.multiply(matrix.whole.values[codes >= 0], scale, dtype=float)
+    values = _scaled_rows(matrix, scale, np.flatnonzero(codes >= 0))
     if name == "V":
         return np.asarray(values.var(axis=0, ddof=1))
     try:

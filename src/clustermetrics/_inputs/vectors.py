@@ -71,8 +71,10 @@ def matrix_of(X: Any, name: str, *, first_row: int = 0) -> Any:
 
 def _as_one_array(frame: Any) -> Array | None:
     """A short data frame of plain numbers, unless their common type may have rounded some."""
-    if is_instance(frame, "pandas", "DataFrame") or is_instance(frame, "polars", "DataFrame"):
+    if is_instance(frame, "pandas", "DataFrame"):
         types = set(frame.dtypes)
+    elif is_instance(frame, "polars", "DataFrame"):
+        types = set(map(type, frame.dtypes))  # its types themselves are slow to compare
     elif is_instance(frame, "pyarrow", "Table", "RecordBatch"):
         types = set(frame.schema.types)
     else:
@@ -93,7 +95,8 @@ def _with_exact_integers(given: Any, numbers: Array) -> Array | Frame:
     were_objects = str(getattr(given, "dtype", "object")) == "object"
     if not (were_objects and numbers.ndim == 2 and numbers.dtype == np.float64):
         return numbers
-    is_large = (np.abs(numbers) > EXACT_INTEGERS).any(axis=0)
+    is_large = np.fmax.reduce(numbers, initial=0) > EXACT_INTEGERS
+    is_large |= np.fmin.reduce(numbers, initial=0) < -EXACT_INTEGERS
     if not is_large.any():
         return numbers
     columns, objects = list(numbers.T), np.array(given, object)
