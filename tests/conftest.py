@@ -17,7 +17,7 @@ settings.register_profile(
 settings.register_profile(
     "fuzz", settings.get_profile("quick"), derandomize=False, max_examples=3000
 )
-settings.register_profile("sanitized", settings.get_profile("quick"), max_examples=20)
+settings.register_profile("slow_build", settings.get_profile("quick"), max_examples=20)
 settings.load_profile("quick")
 os.environ.setdefault("MPLBACKEND", "Agg")
 

@@ -1,5 +1,7 @@
 """Each kernel and each stage of skipping, forced on small inputs, against brute force."""
 
+import platform
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -13,6 +15,7 @@ from clustermetrics._geometry.points import Points
 from tests import brute_force
 
 STAGES = ["automatic", "centroids", "axes", "factor", "members", "none", "blocks"]
+LEVELS = ["baseline", "avx2", "avx512"] if platform.machine() == "x86_64" else ["baseline"]
 TOLERANCES = {"float32": 1e-5, "float64": 1e-8}
 
 
@@ -110,7 +113,7 @@ def test_every_stage_on_every_kernel(clustering):
     X, labels = clustering
     right = pytest.approx(brute_force.silhouettes(X, labels), abs=TOLERANCES[X.dtype.name])
     some = np.arange(0, len(X), 3, dtype=np.int32)
-    for level in ("baseline", "avx2", "avx512"):
+    for level in LEVELS:
         _core.limit_vectors(level)
         for stage in STAGES:
             found = forced(X, labels, stage)[0]
