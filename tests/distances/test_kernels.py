@@ -278,4 +278,6 @@ def test_sparse_rows_beside_a_year(metric, share_dated):
 def test_every_float16_is_read_as_it_is():
     values = np.arange(2**16, dtype=np.uint16).view(np.float16)
     loaded = _core.loaded(Points(values[:, None], 1.0, unit=False, in_float=True))
-    np.testing.assert_array_equal(loaded, values.astype(float))
+    with np.errstate(invalid="ignore"):  # on Arm, NumPy's cast warns at a signalling NaN
+        expected = values.astype(float)
+    np.testing.assert_array_equal(loaded, expected)
