@@ -259,6 +259,22 @@ def test_many_blocks_of_long_vectors(dtype, metric, count, apart):
         assert forced(X, labels, "members")[0] == right
 
 
+@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("gap", [0, 1e-9, 1e-5, 1e-3, 1e-2])
+def test_a_few_tight_clusters_among_long_vectors(level, gap):
+    """Their dot products cancel, but are too rare for a first trial to meet."""
+    rng = np.random.default_rng(0)
+    labels = rng.permutation(600) % 200
+    X = blobs(rng, labels, 140) + 1e6
+    is_tight = np.isin(labels, [1, 2, 101, 198])
+    X[is_tight] = X[is_tight][0] + gap * rng.normal(size=(12, 140))
+    right = brute_force.silhouettes_of(squareform(pdist(X)), labels)
+    _core.limit_vectors(level)
+    found = [forced(X, labels, "blocks", threads)[0] for threads in (1, -2, -5)]
+    assert found[0] == pytest.approx(right, abs=1e-8)
+    assert found[0].tobytes() == found[1].tobytes() == found[2].tobytes()
+
+
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
 @pytest.mark.parametrize("share_dated", [1, 0.3])
 def test_sparse_rows_beside_a_year(metric, share_dated):

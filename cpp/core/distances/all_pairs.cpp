@@ -11,12 +11,59 @@ constexpr std::size_t kShortBlock = 4 * kWidestTile, kLongBlock = 11 * kWidestTi
 constexpr std::size_t kBlocksPerWorker = 6;
 // The long blocks of more workers would pass the memory bound.
 constexpr unsigned kMostWorkersOnLongBlocks = 8;
-// The scale brings the largest coordinate to 2**400 in double, and float needs it at 2**40.
-constexpr double kFromDoubleToFloatScale = 0x1p-360;
+// So many members are tried first. With fewer than four times as many, that would not pay.
+constexpr std::size_t kProbed = kWidestTile;
+// If more of their squares cancel, redoing such ones would cost more than products save.
+constexpr std::size_t kMostCancelled = kProbed * kProbed / 200;
 
-template <class U, class T>
-RunningMeans measure_all(const Coordinates<T>& points, const T* origin, const Members& members,
-                         Norm norm, Progress& progress, Runtime& runtime) {
+// An origin for dot products, or none if they would often cancel, as between far groups.
+template <class T>
+Buffer<T> origin_for_products(const Coordinates<T>& points, Rows rows, Runtime& runtime) {
+    Buffer<Index> probed(kProbed);
+    for (std::size_t i = 0; i < kProbed; ++i) probed[i] = rows[i * rows.size() / kProbed];
+    Buffer<T> origin(points.d);
+    const T* first = points.row(rows[0], origin.data());
+    for (std::size_t j = 0; j < points.d; ++j) origin[j] = first[j] * static_cast<T>(points.scale);
+    BlockGaps<T> products(points, Norm::euclidean, runtime, origin.data());
+    products.among(probed);
+    return products.cancelled() > kMostCancelled ? Buffer<T>() : origin;
+}
+
+// Measures again the rows and the columns that hold a cancelled square, and replaces just those.
+template <class T>
+void redo_cancelled(double* squares, std::size_t stride, Rows ours, Rows theirs,
+                    BlockGaps<T>& differences) {
+    const auto is_cancelled = [=](std::size_t i, std::size_t j) {
+        return squares[i * stride + j] == BlockGaps<T>::kCancelled;
+    };
+    // The place of each among those that are measured again.
+    Buffer<Index> our_places(ours.size(), kNoIndex), their_places(theirs.size(), kNoIndex);
+    Buffer<Index> our_rows, their_rows;
+    const auto enlist = [](Index row, Index& place, Buffer<Index>& listed) {
+        if (place != kNoIndex) return;
+        place = static_cast<Index>(listed.size());
+        listed.push_back(row);
+    };
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+        for (std::size_t j = 0; j < theirs.size(); ++j) {
+            if (!is_cancelled(i, j)) continue;
+            enlist(ours[i], our_places[i], our_rows);
+            enlist(theirs[j], their_places[j], their_rows);
+        }
+    }
+    if (our_rows.empty()) return;
+    const double* sure = differences.between(our_rows, their_rows);
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+        for (std::size_t j = 0; our_places[i] != kNoIndex && j < theirs.size(); ++j) {
+            if (!is_cancelled(i, j)) continue;
+            squares[i * stride + j] = sure[our_places[i] * differences.stride() + their_places[j]];
+        }
+    }
+}
+
+template <class T>
+RunningMeans measure_all(const Coordinates<T>& points, const Members& members, Norm norm,
+                         Progress& progress, Runtime& runtime) {
     const Rows rows = members.all();
     const std::size_t pairs = rows.size() * rows.size() / 2;
     const unsigned workers =
@@ -26,40 +73,34 @@ RunningMeans measure_all(const Coordinates<T>& points, const T* origin, const Me
     const std::size_t blocks =
         std::max(ceil_div(rows.size(), longest), kBlocksPerWorker * (workers - 1));
     const std::size_t length = round_up(ceil_div(rows.size(), blocks), kWidestTile);
+    const bool tries_products =
+        norm == Norm::euclidean && products_pay(points) && rows.size() >= 4 * kProbed;
+    const Buffer<T> origin =
+        tries_products ? origin_for_products(points, rows, runtime) : Buffer<T>();
     progress.expected = progress.done + pairs;
     RunningMeans means(members, members);
-    std::vector<BlockGaps<T, U>> rooms(workers, {points, norm, runtime, origin});
+    std::vector<BlockGaps<T>> rooms(
+        workers, {points, norm, runtime, origin.empty() ? nullptr : origin.data()});
     for_pairs_of_stretches(
         rows.size(), length, workers, runtime, [&](Stretch ours, Stretch theirs, unsigned worker) {
-            BlockGaps<T, U>& gaps = rooms[worker];
+            BlockGaps<T>& gaps = rooms[worker];
             double* found = ours == theirs ? gaps.among(ours.of(rows))
                                            : gaps.between(ours.of(rows), theirs.of(rows));
+            if (gaps.cancelled() != 0) {
+                BlockGaps<T> differences(points, norm, runtime);
+                // In strips, since each row of one is measured against the partners of all.
+                for (std::size_t i = 0; i * kWidestTile < ours.count; ++i) {
+                    const Stretch strip = stretch_at(i, kWidestTile, ours.count);
+                    redo_cancelled(found + strip.first * gaps.stride(), gaps.stride(),
+                                   strip.of(ours.of(rows)), theirs.of(rows), differences);
+                }
+            }
             if (norm == Norm::euclidean) take_roots(found, ours.count * gaps.stride());
             means.add_to_columns(ours, theirs, found, gaps.stride());
             if (ours != theirs) means.add_to_rows(ours, theirs, found, gaps.stride());
             progress.done += ours.count * theirs.count / (ours == theirs ? 2 : 1);
         });
     return means;
-}
-
-MeanDistances measure_some(const Coordinates<double>& points, const Members& some,
-                           const Members& members, Runtime& runtime) {
-    const Rows rows = some.all(), all = members.all();
-    RunningMeans means(some, members);
-    const unsigned workers =
-        runtime.workers_for(rows.size() * all.size(), ceil_div(kProductsPerThread, points.d));
-    runtime.for_tasks(ceil_div(rows.size(), kShortBlock), workers, [&](std::size_t task, unsigned) {
-        const Stretch ours = stretch_at(task, kShortBlock, rows.size());
-        BlockGaps<double> gaps(points, Norm::euclidean, runtime);
-        for (std::size_t block = 0; block * kShortBlock < all.size(); ++block) {
-            runtime.check();
-            const Stretch theirs = stretch_at(block, kShortBlock, all.size());
-            double* found = gaps.between(theirs.of(all), ours.of(rows));
-            take_roots(found, theirs.count * gaps.stride());
-            means.add_to_columns(theirs, ours, found, gaps.stride());
-        }
-    });
-    return means.by_row(points.size);
 }
 
 }  // namespace
@@ -76,51 +117,12 @@ MeanDistances means_of_all_pairs(const Coordinates<T>& points, const Members& me
         }
         return found;
     }
-    return measure_all<T, T>(points, nullptr, members, norm, progress, runtime).by_row(points.size);
+    return measure_all(points, members, norm, progress, runtime).by_row(points.size);
 }
 
 template MeanDistances means_of_all_pairs(const Coordinates<float>&, const Members&, Norm,
                                           Progress&, Runtime&);
 template MeanDistances means_of_all_pairs(const Coordinates<double>&, const Members&, Norm,
                                           Progress&, Runtime&);
-
-Buffer<Index> nearest_through_float(const Coordinates<double>& points, Codes codes,
-                                    const Members& members, Progress& progress, Runtime& runtime) {
-    const Rows rows = members.all();
-    Coordinates<double> narrowed = points;
-    narrowed.scale =
-        std::max(points.scale * kFromDoubleToFloatScale, std::numeric_limits<double>::min());
-    Buffer<double> origin(points.d), reach(rows.size());
-    narrowed.load(rows[rows.size() / 2], origin.data());
-    for_costly_ranges(rows.size(), points.d, runtime, [&](std::size_t begin, std::size_t end) {
-        Buffer<double> room(points.d);
-        vectorized([&, from = origin.data(), scale = narrowed.scale] {
-            for (std::size_t i = begin; i < end; ++i) {
-                const double* row = points.row(rows[i], room.data());
-                reach[i] = std::sqrt(
-                    sum_over(points.d, [=](auto j) { return square(row[j] * scale - from[j]); }));
-            }
-        });
-    });
-    const RunningMeans means =
-        measure_all<float>(narrowed, origin.data(), members, Norm::euclidean, progress, runtime);
-    const Nearest rough = means.by_row(points.size).nearest;
-
-    // Rounding moves a point by a share of its reach, and another's reach is at most that plus
-    // their distance. The sums add a share of the distance, and underflow a constant.
-    constexpr double kEpsilon = std::numeric_limits<float>::epsilon(), kUnderflow = 0x1p-50;
-    Buffer<Index> doubtful(points.size, kNoIndex), clusters;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-        const double least = rough.means[rows[i]];
-        const double doubt = kEpsilon * (0.6 * kLongestSum * least + 4 * reach[i]) + kUnderflow;
-        if (!(means.runners_up()[i] > least + doubt)) doubtful[rows[i]] = codes[rows[i]];
-    }
-    const Nearest sure =
-        measure_some(points, Members(doubtful, members.clusters(), runtime), members, runtime)
-            .nearest;
-    for (const Index row : rows)
-        clusters.push_back((doubtful[row] == kNoIndex ? rough : sure).clusters[row]);
-    return clusters;
-}
 
 }  // namespace clustermetrics

@@ -1,7 +1,7 @@
 // Mean distances from every pair of points, each measured once, in blocks that span clusters.
 //
 // This is the way for few points, and for small clusters of long vectors, where no bound skips any.
-// Cost: N^2 d / 2 differences. Memory: a few numbers for each point, and a block for each thread.
+// Cost: N^2 d / 2 terms. Memory: a few numbers for each point, and a block for each thread.
 #pragma once
 
 #include "distances/kernels.hpp"
@@ -9,13 +9,16 @@
 
 namespace clustermetrics {
 
+// Whether Euclidean distances are sought by dot products, for which only double has digits to
+// spare.
+template <class T>
+bool products_pay(const Coordinates<T>& points) {
+    constexpr std::size_t kLeastCoordinates = 64;  // which repay the check of each square
+    return sizeof(T) == 8 && bytes_of(points.storage) > 1 && points.d >= kLeastCoordinates;
+}
+
 template <class T>
 MeanDistances means_of_all_pairs(const Coordinates<T>& points, const Members& members, Norm norm,
                                  Progress& progress, Runtime& runtime);
-
-// For each member in order, the other cluster at the least mean Euclidean distance. It is sought in
-// float, which is twice as fast, and again in double where that leaves a doubt.
-Buffer<Index> nearest_through_float(const Coordinates<double>& points, Codes codes,
-                                    const Members& members, Progress& progress, Runtime& runtime);
 
 }  // namespace clustermetrics

@@ -93,19 +93,20 @@ struct Coordinates {
     }
 
     // Rows of a cluster lie apart, where the processor would not look ahead by itself.
-    void prefetch_after(Rows rows, std::size_t place) const {
-        if (place + kAhead < rows.size()) prefetch_row(rows[place + kAhead]);
+    void prefetch_after(Rows rows, std::size_t place) const { prefetch_after(rows, place, 0, d); }
+    void prefetch_after(Rows rows, std::size_t place, std::size_t first, std::size_t count) const {
+        if (place + kAhead < rows.size()) prefetch_part(rows[place + kAhead], first, count);
     }
 
     // Even in order, it does not look far enough.
     void prefetch_after(std::size_t point) const {
-        if (point + 2 * kAhead < size) prefetch_row(point + 2 * kAhead);
+        if (point + 2 * kAhead < size) prefetch_part(point + 2 * kAhead, 0, d);
     }
 
-    void prefetch_row(std::size_t point) const {
+    void prefetch_part(std::size_t point, std::size_t first, std::size_t count) const {
         constexpr std::size_t kLine = 64, kMostLines = 32;
-        const std::byte* ahead = bytes(point);
-        const std::size_t length = std::min(row_bytes(), kMostLines * kLine);
+        const std::byte* ahead = bytes(point) + first * bytes_of(storage);
+        const std::size_t length = std::min(count * bytes_of(storage), kMostLines * kLine);
         for (std::size_t j = 0; j < length; j += kLine) prefetch(ahead + j);
         prefetch(ahead + length - 1);
     }

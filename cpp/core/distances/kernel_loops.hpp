@@ -86,14 +86,19 @@ KERNEL void combine(const Product<T>& given) {
     for (std::size_t first = 0; first < p.depth; first += kLongestSum) {
         for (std::size_t column = 0; column < p.columns; column += kWidth<T>) {
             for (std::size_t row = 0; row < p.rows; row += kRows) {
+                T* const corner = p.out + row * p.out_row + column;
+                if (p.adds) {
+                    UNROLLED(r, kRows)
+                    UNROLLED(v, kVectors) prefetch(corner + r * p.out_row + v * kLanes<T>);
+                }
                 Sums<T> sums;
                 UNROLLED(r, kRows) UNROLLED(v, kVectors) sums[r][v] = Vector<T>{};
                 add_terms<kTerm>(p.left + row * p.left_row + first * p.left_step, p.left_row,
                                  p.left_step, p.right + first * p.right_row + column, p.right_row,
                                  std::min(kLongestSum, p.depth - first), sums);
                 UNROLLED(r, kRows) UNROLLED(v, kVectors) {
-                    T* out = p.out + (row + r) * p.out_row + column + v * kLanes<T>;
-                    if (first == 0) {
+                    T* out = corner + r * p.out_row + v * kLanes<T>;
+                    if (first == 0 && !p.adds) {
                         store(out, sums[r][v]);
                     } else if (kTerm == Term::largest) {
                         store(out, greatest<T>(sums[r][v], load(out)));

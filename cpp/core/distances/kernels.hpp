@@ -35,6 +35,7 @@ struct Product {
     T* out;
     std::size_t out_row;
     std::size_t rows, columns, depth;
+    bool adds = false;  // to what `out` holds
 };
 
 // A point is d coordinates, half its squared norm, and its weight, which is 0 for padding. Rows

@@ -17,7 +17,6 @@ RunningMeans::RunningMeans(const Members& points, const Members& members)
       cluster_at_(members.all().size()),
       open_(points.all().size(), 0.0),
       own_(open_),
-      runners_up_(open_.size(), kFar),
       nearest_(open_.size()) {
     for (Index c = 0; c < members.clusters(); ++c) {
         std::fill_n(cluster_at_.data() + members.start(c), members.size(c), c);
@@ -42,11 +41,10 @@ void RunningMeans::close(Stretch points, Index cluster) {
         own_[p] = std::exchange(open_[p], kFar);
     }
     const double share = 1 / static_cast<double>(members_.size(cluster));
-    double *open = open_.data(), *least = nearest_.means.data(), *second = runners_up_.data();
+    double *open = open_.data(), *least = nearest_.means.data();
     Index* winner = nearest_.clusters.data();
     for (std::size_t p = points.first; p < end; ++p) {
-        const double mean = open[p] * share, known = least[p], loser = mean < known ? known : mean;
-        second[p] = loser < second[p] ? loser : second[p];
+        const double mean = open[p] * share, known = least[p];
         winner[p] = mean < known ? cluster : winner[p];
         least[p] = mean < known ? mean : known;
         open[p] = 0;

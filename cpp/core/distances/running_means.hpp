@@ -55,8 +55,6 @@ public:
 
     // By the rows of X, of which there are so many.
     MeanDistances by_row(std::size_t rows) const;
-    // The mean distance to the second nearest other cluster, by place among the points.
-    std::span<const double> runners_up() const { return runners_up_; }
 
 private:
     template <class Distance>
@@ -65,7 +63,7 @@ private:
 
     const Members &points_, &members_;
     Buffer<Index> cluster_at_;
-    Buffer<double> open_, own_, runners_up_;
+    Buffer<double> open_, own_;
     Nearest nearest_;
 };
 

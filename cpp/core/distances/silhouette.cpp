@@ -21,8 +21,6 @@ constexpr std::size_t kMostUntried = 2048;
 constexpr double kKernelOverhead = 12, kBlockOverhead = 60;
 // A difference and its square, in multiply-adds.
 constexpr double kDifferenceCost = 1.35;
-// From so many clusters and coordinates, it pays to find the nearest cluster in float first.
-constexpr std::size_t kLeastClustersInFloat = 12, kLeastCoordinatesInFloat = 96;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
 // many.
 constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;
@@ -77,19 +75,11 @@ public:
 
     MeanDistances of_all() {
         const Skipping plan = is_forced() ? skipping_ : cheapest_plan(true);
-        if (plan != Skipping::blocks) {
-            if (plan == Skipping::none) return with_own_means(nearest_by_cluster_pairs());
-            return with_own_means(
-                nearest_by_skipping({distinct_.all(), true, plan == Skipping::members}));
-        }
-        if constexpr (std::is_same_v<T, double>) {
-            if (is_forced() ? !duplicates_ : float_pays()) {
-                const Buffer<Index> clusters =
-                    nearest_through_float(points_, codes_, members_, progress_, runtime_);
-                return with_own_means(nearest_among({members_.all(), true, false}, clusters));
-            }
-        }
-        return means_of_all_pairs(points_, members_, Norm::euclidean, progress_, runtime_);
+        if (plan == Skipping::blocks)
+            return means_of_all_pairs(points_, members_, Norm::euclidean, progress_, runtime_);
+        if (plan == Skipping::none) return with_own_means(nearest_by_cluster_pairs());
+        return with_own_means(
+            nearest_by_skipping({distinct_.all(), true, plan == Skipping::members}));
     }
 
 private:
@@ -104,12 +94,11 @@ private:
 
     bool is_forced() const { return skipping_ != Skipping::automatic; }
 
-    bool are_bytes() const { return bytes_of(points_.storage) == 1; }
-
-    bool float_pays() const {
-        return sizeof(T) == 8 && !are_bytes() && !duplicates_ &&
-               members_.clusters() >= kLeastClustersInFloat &&
-               points_.d >= kLeastCoordinatesInFloat;
+    // What a coordinate costs where every pair is measured in blocks, in multiply-adds.
+    double term_cost() const {
+        if (products_pay(points_)) return 1;
+        const bool goes_in_float = sizeof(T) == 8 && bytes_of(points_.storage) == 1;
+        return goes_in_float ? kDifferenceCost / 2 : kDifferenceCost;
     }
 
     // `nearest` follows the order of the distinct members.
@@ -149,8 +138,7 @@ private:
         const double by_members = size * in_small, by_centroids = 2 * size * n_small;
         const auto d = static_cast<double>(points_.d);
         const double in_blocks = square(static_cast<double>(members_.all().size())) / 2 *
-                                 ((float_pays() || are_bytes() ? d / 2 : d) * kDifferenceCost +
-                                  kBlockOverhead * 4 / sizeof(T)) /
+                                 (d * term_cost() + kBlockOverhead * 4 / sizeof(T)) /
                                  (d + kKernelOverhead);
         if (n_small == clusters &&
             (std::min(by_members, in_blocks) < 2 * by_centroids || all.size() <= kMostUntried)) {
