@@ -29,14 +29,15 @@ class Timed(NamedTuple):
     failure: str = ""  # why there is no answer; `seconds` is then the cap, or infinite
 
 
-def best_of(*jobs: Job, enough: float = ENOUGH_SECONDS) -> list[Timed]:
+def best_of(*jobs: Job, enough: float = ENOUGH_SECONDS, least_runs: int = 1) -> list[Timed]:
     """The jobs take turns, so that a slow spell of the machine touches them all."""
     best, spent = [Timed(math.inf) for _ in jobs], [0.0 for _ in jobs]
     for turn in itertools.count():
-        if min(spent) >= enough or (turn >= REPEATS and sum(spent) > LEAST_SECONDS):
+        limit = enough if turn >= least_runs else math.inf
+        if min(spent) >= limit or (turn >= REPEATS and sum(spent) > LEAST_SECONDS):
             break
         for place, job in enumerate(jobs):
-            if spent[place] < enough:
+            if spent[place] < limit:
                 start = time.perf_counter()
                 answer = job()
                 seconds = time.perf_counter() - start

@@ -65,7 +65,8 @@ def _beside_sklearn(
         functools.partial(getattr(x, name), X, labels, **options) for x in (cm, metrics)
     )
     with threadpool_limits(1):
-        timed = best_of(functools.partial(ours, n_threads=1), theirs, enough=enough)
+        # One pause of the machine must not use up so short a time.
+        timed = best_of(functools.partial(ours, n_threads=1), theirs, enough=enough, least_runs=3)
     # scikit-learn divides by the rounding between two centroids that are equal.
     is_comparable = name != SPREADS or timed[1].answer < 1e4
     if is_comparable and not math.isclose(
