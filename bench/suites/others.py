@@ -6,7 +6,6 @@ import functools
 import subprocess
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ import clustermetrics as cm
 
 from .. import peers
 from ..report import Rows, at_least, at_most, check, duration
-from ..timing import REPEATS, Timed, best_of, capped, in_child
+from ..timing import REPEATS, Timed, best_of, capped, in_fresh_process
 from ..workloads import make
 
 HEADER = ("Job", "Time", "Beside", "Its time", "Ratio")
@@ -62,8 +61,8 @@ def metrics() -> Rows:
     yield slower("The first 22 metrics, noisy-1e7-1e5", every, "`evaluate`", default, 3)
 
 
-def _strings(container: Any, words: list[list[str]]) -> tuple[Timed, ...]:
-    pair = list(map(container, words))
+def _strings(container: str, words: list[list[str]]) -> tuple[Timed, ...]:
+    pair = list(map(CONTAINERS[container], words))
     ours = best_of(lambda: cm.normalized_mutual_info_score(*pair))
     return *ours, *best_of(peers.sklearn_nmi(*pair))
 
@@ -71,9 +70,9 @@ def _strings(container: Any, words: list[list[str]]) -> tuple[Timed, ...]:
 def labels() -> Rows:
     yield HEADER
     words = [[f"cluster_{x}" for x in side.tolist()] for side in make("noisy-1e6-1e3")]
-    for name, container in CONTAINERS.items():
-        # Their thread pools start in the child, and so never meet a later fork.
-        ours, theirs = in_child(functools.partial(_strings, container, words))
+    for name in CONTAINERS:
+        # In a fork, polars would wait for the threads that an earlier suite started.
+        ours, theirs = in_fresh_process(_strings, name, words)
         check(ours.answer, theirs)
         yield faster(f"NMI, 1e6 strings in {name}", ours, "scikit-learn", theirs, 20)
     for name in ("noisy-1e7-1e2", "noisy-1e7-1e5"):
