@@ -21,6 +21,8 @@ constexpr std::size_t kMostUntried = 2048;
 constexpr double kKernelOverhead = 12, kBlockOverhead = 60;
 // A difference and its square, in multiply-adds.
 constexpr double kDifferenceCost = 1.35;
+// A product in double in blocks, which pack each point again and again.
+constexpr double kProductCost = 1.25;
 // Visits are gathered up to this many, and one more for each query, so that each packing serves
 // many.
 constexpr std::size_t kGatheredVisits = std::size_t{1} << 19;
@@ -96,7 +98,7 @@ private:
 
     // What a coordinate costs where every pair is measured in blocks, in multiply-adds.
     double term_cost() const {
-        if (products_pay(points_)) return 1;
+        if (products_pay(points_)) return kProductCost;
         const bool goes_in_float = sizeof(T) == 8 && bytes_of(points_.storage) == 1;
         return goes_in_float ? kDifferenceCost / 2 : kDifferenceCost;
     }
