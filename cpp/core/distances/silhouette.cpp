@@ -17,8 +17,11 @@ constexpr double kVisitCost = 60;
 constexpr std::size_t kMostTrialQueries = 256, kPointsPerTrialQuery = 32;
 // On so few points in small clusters, a trial would cost more than it could save.
 constexpr std::size_t kMostUntried = 2048;
-// What a distance costs besides its coordinates, in coordinates: in the kernel, and in blocks.
-constexpr double kKernelOverhead = 12, kBlockOverhead = 60;
+// What a distance costs besides its coordinates, in coordinates: in the kernel, and in blocks,
+// whose roots and sums are in double.
+constexpr double kKernelOverhead = 12;
+template <class T>
+constexpr double kBlockOverhead = sizeof(T) == 4 ? 160 : 30;
 // A difference and its square, in multiply-adds.
 constexpr double kDifferenceCost = 1.35;
 // A product in double in blocks, which pack each point again and again.
@@ -140,8 +143,7 @@ private:
         const double by_members = size * in_small, by_centroids = 2 * size * n_small;
         const auto d = static_cast<double>(points_.d);
         const double in_blocks = square(static_cast<double>(members_.all().size())) / 2 *
-                                 (d * term_cost() + kBlockOverhead * 4 / sizeof(T)) /
-                                 (d + kKernelOverhead);
+                                 (d * term_cost() + kBlockOverhead<T>) / (d + kKernelOverhead);
         if (n_small == clusters &&
             (std::min(by_members, in_blocks) < 2 * by_centroids || all.size() <= kMostUntried)) {
             return for_all && in_blocks < by_members ? Skipping::blocks : Skipping::members;
