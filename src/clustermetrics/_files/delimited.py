@@ -30,6 +30,8 @@ from .sheet import PEEKED_ROWS, Cells, Loaded, Reading, Rows, Sheet, Wanted
 from .text import NOT_TEXT, NUMBER, WHOLE_LINES, cleaned, in_arrow, lines_of, missing_markers, split
 
 _LONGEST_ROW = 2**24  # bytes
+# Before pyarrow 23, a read that fails on threads can deadlock one, and Python then never exits.
+_MAY_USE_THREADS = int(pa.__version__.partition(".")[0]) >= 23
 _SEPARATOR_NAMES = {"\t": "tabs", ",": "commas", ";": "semicolons", " ": "spaces"}
 _LAST_BYTES = 2**16
 _TOTAL = re.compile(r"(?i)(grand )?totals?|sum")
@@ -240,7 +242,7 @@ def _parse(
         newlines_in_values=has_quotes,
         ignore_empty_lines=len(names) > 1,
     )
-    blocks = csv.ReadOptions(column_names=names)
+    blocks = csv.ReadOptions(column_names=names, use_threads=_MAY_USE_THREADS)
 
     def read() -> list[Any]:
         stream = _single_spaced(opened()) if layout.sep == " " else opened()
